@@ -68,7 +68,7 @@ def compare(
     theirs: Callable[[], object],
     target: float | None = None,
     items: int | None = None,
-    rounds: int = 5,
+    rounds: int = 9,
     warm_up: bool = True,
     clock: Callable[[], float] = time.perf_counter,
 ) -> Ratio:

@@ -57,7 +57,7 @@ def run() -> Iterator[Ratio]:
             if name == "dlib_resnet" and find_spec("dlib"):
                 yield _beside_dlib(faces[:128], embedder, weights, peer)
             if name == "ghostfacenet":
-                yield _beside_deepface(faces[:128], embedder, peer)
+                yield _beside_deepface(faces, embedder, peer)
             yield _beside_bare(faces, embedder)
             if torch.cuda.is_available():
                 yield _beside_bare(faces, Embedder(MODELS[name], weights, "cuda"))

@@ -125,7 +125,7 @@ def test_the_rearranged_ghostfacenet_equals_the_plain_one(checkpoint, monkeypatc
     embedder = Embedder(model, weights, "cpu")
     fast = embedder(crops)
     assert np.array_equal(embedder(crops[3:]), fast[3:])
-    monkeypatch.setattr(ghostfacenet, "rearranged", lambda network: network)
+    monkeypatch.setattr(ghostfacenet, "rearranged", lambda network, shape: network)
     plain = Embedder(model, weights, "cpu")(crops)
     assert 0 < np.abs(fast - plain).max() < 1e-4 * plain.std(axis=0).mean()
 

@@ -21,21 +21,21 @@ def folded(source: Any, norm: Any) -> tuple[torch.Tensor, torch.Tensor]:
 def convolution(
     kernel: torch.Tensor, bias: torch.Tensor | None = None, stride: int = 1, relu: bool = False
 ) -> Layer:
-    """Return a convolution that pads by half its kernel. A kernel for one channel is depthwise.
+    """Return a convolution that pads by half its kernel.
 
     On a CPU it calls oneDNN as torch's compiler does. `conv2d` would lay the kernel out afresh at
     each call, and on one thread it would pass over oneDNN for slower code on 1 x 1 kernels.
     """
-    kernel, groups = kernel.detach(), len(kernel) if kernel.shape[1] == 1 else 1
+    kernel = kernel.detach()
     padding, strides = [kernel.shape[2] // 2] * 2, [stride] * 2
 
     def plain(x: torch.Tensor) -> torch.Tensor:
-        y = functional.conv2d(x, kernel, bias, strides, padding, groups=groups)
+        y = functional.conv2d(x, kernel, bias, strides, padding)
         return y.relu_() if relu else y
 
     if not (kernel.is_cpu and mkldnn.is_available()):
         return plain
-    geometry = padding, strides, [1, 1], groups
+    geometry = padding, strides, [1, 1], 1
 
     @lru_cache(maxsize=2)
     def packed(shape: torch.Size) -> torch.Tensor:

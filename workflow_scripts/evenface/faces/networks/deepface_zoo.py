@@ -8,7 +8,7 @@ from pathlib import Path
 from torch import nn
 
 from evenface.faces.checkpoints import filled
-from evenface.faces.networks import Network, ghostfacenet
+from evenface.faces.networks import Network
 from evenface.faces.records import Model
 
 PACKAGE = "deepface.models.facial_recognition.pytorch"
@@ -35,7 +35,9 @@ def load(model: Model, weights: Path, device: str) -> Network:
     """Return the network. VGG-Face's checkpoint is of a classifier, whose last layer is skipped."""
     network = filled(builder(model), model.weights, weights, device)
     if model.architecture == "ghostfacenet" and device == "cpu":
-        return ghostfacenet.rearranged(network)
+        from evenface.faces.networks import ghostfacenet  # Numba is slow to import
+
+        return ghostfacenet.rearranged(network, model.shape)
     if model.architecture == "vgg_face":
         return import_module(f"{PACKAGE}.VGGFace").VggFaceDescriptor(network)
     return network

@@ -1,99 +1,81 @@
 """deepface's GhostFaceNet, rearranged for a CPU. It computes the same function, in float32.
 
-The network does few sums on large maps with few channels, so its time goes on moving memory. Here
-batch norms are folded away, the two halves of an expanded map are never joined, and faces go
-through the first blocks a few at a time, so that their maps stay in the cache.
-
-Faces and kernels are all turned upside down. A halving layer pads more after a map than before it,
-which takes a copy; upside down, that is the padding that torch's convolution does itself.
+Each batch norm and PReLU is done with its convolution. The two halves of a ghost module's output
+are written side by side, so that they need no joining.
 """
 
-from functools import cache, reduce
+from functools import partial, reduce
 from typing import Any
 
+import numpy as np
 import torch
-from torch.nn import functional
 
-from evenface.faces.layers import Layer, convolution, folded
+from evenface.faces.compiled.maps import Maps, in_halves
+from evenface.faces.compiled.plan import Plan
+from evenface.faces.layers import folded
 from evenface.faces.networks import Network
 
-FIRST_BLOCKS, AT_ONCE = 4, 4
+FIRST_BLOCKS, AT_ONCE = 6, 4
+"""The first blocks have large maps, which stay in the cache for one face. The others have large
+kernels, which are read once for a few."""
 
 
-def rearranged(network: Any) -> Network:
-    """Return a faster equal of deepface's `GhostFaceNetV1`."""
-    blocks = [_bottleneck(block) for block in network.bottlenecks]
-    early = _chain(_layer(network.stem), *blocks[:FIRST_BLOCKS])
-    late = _chain(*blocks[FIRST_BLOCKS:], _layer(network.tail))
-    kernel = _upside_down(network.gdc_dw.weight.detach()).transpose(0, 1)
+def rearranged(network: Any, shape: tuple[int, int]) -> Network:
+    """Return a faster equal of deepface's `GhostFaceNetV1`, for crops of this height and width."""
+    plan = Plan(Maps((1, *shape), np.arange(3), lanes=3))
+    x = _layer(plan, network.stem, plan.source)
+    x = reduce(partial(_bottleneck, plan), network.bottlenecks[:FIRST_BLOCKS], x)
+    early = plan.program(x)
+
+    plan = Plan(Maps((AT_ONCE, *x.shape[1:]), x.places))
+    x = reduce(partial(_bottleneck, plan), network.bottlenecks[FIRST_BLOCKS:], plan.source)
+    x = _layer(plan, network.tail, x)
+    late = plan.program(x)
+    kernel = x.in_planes(network.gdc_dw.weight.flatten(1))[:, None]
+
+    def pooled(faces: np.ndarray) -> torch.Tensor:
+        middle = [early(face.reshape(1, -1, 3)) for face in faces]
+        maps = late(np.concatenate((middle * AT_ONCE)[:AT_ONCE], 1))
+        sums = torch.from_numpy(maps).unflatten(1, (AT_ONCE, -1)).mul_(kernel).sum(2)
+        return sums.transpose(0, 1).flatten(1)[: len(faces), x.places]
 
     def forward(batch: torch.Tensor) -> torch.Tensor:
-        x = late(torch.cat([early(_upside_down(part)) for part in batch.split(AT_ONCE)]))
-        x = _dense(network.gdc_conv, network.gdc_bn(x.mul_(kernel).sum((2, 3), keepdim=True)))
-        return network.pre_embedding(x.flatten(1))
+        y = torch.cat([pooled(part.numpy()) for part in batch.permute(0, 2, 3, 1).split(AT_ONCE)])
+        y = network.gdc_conv(network.gdc_bn(y[..., None, None]))
+        return network.pre_embedding(y.flatten(1))
 
     return forward
 
 
-def _bottleneck(block: Any) -> Layer:
-    shortcut = _chain(*map(_layer, block.shortcut or ()))
-    expand, expand_cheaply = _layer(block.ghost_1.primary), _layer(block.ghost_1.cheap)
-    half = block.ghost_1.primary.conv.out_channels
-    halves = slice(half), slice(half, None)
-    halving = [_layer(block.downsample, part) if block.downsample else _chain() for part in halves]
-    weight, bias = _folded(block.ghost_2.primary)
-    project = convolution(weight[:, :half].clone(), bias), convolution(weight[:, half:].clone())
-    project_cheaply = _layer(block.ghost_2.cheap)
-
-    def forward(x: torch.Tensor) -> torch.Tensor:
-        first = expand(x)
-        first, second = halving[0](first), halving[1](expand_cheaply(first))
-        if block.se is not None:
-            means = torch.cat([functional.avg_pool2d(p, p.shape[2]) for p in (first, second)], 1)
-            gates = _dense(block.se.expand, block.se.prelu(_dense(block.se.reduce, means)))
-            gates = gates.mul_(0.2).add_(0.5).clamp_(0, 1)
-            first.mul_(gates[:, :half])
-            second.mul_(gates[:, half:])
-        y = project[0](first).add_(project[1](second))
-        return torch.cat([y, project_cheaply(y)], 1).add_(shortcut(x))
-
-    return forward
+def _bottleneck(plan: Plan, x: Maps, block: Any) -> Maps:
+    y = _ghost(plan, block.ghost_1, x)
+    if block.downsample is not None:
+        y = _layer(plan, block.downsample, y)
+    if block.se is not None:
+        y = _squeeze_and_excite(plan, block.se, y)
+    y = _ghost(plan, block.ghost_2, y)
+    for source in block.shortcut or ():
+        x = _layer(plan, source, x)
+    return plan.add(y, x)
 
 
-def _layer(source: Any, channels: slice = slice(None)) -> Layer:
-    """Return deepface's `ConvBn`, or some of the channels of a depthwise one."""
-    weight, bias = (values[channels].clone() for values in _folded(source))
-    convolve = convolution(weight, bias, source.stride)
-
-    @cache
-    def slopes(width: int) -> torch.Tensor:
-        return source.prelu.weight.detach()[channels].repeat(width)
-
-    def forward(x: torch.Tensor) -> torch.Tensor:
-        x = convolve(x)
-        if source.prelu is None:
-            return x
-        # A whole row of pixels stands as the channels: ten would not fill a vector register.
-        pixels = x.permute(0, 2, 3, 1)
-        rows = functional.prelu(pixels.flatten(2).flatten(0, 1), slopes(x.shape[3]))
-        return rows.view(pixels.shape).permute(0, 3, 1, 2)
-
-    return forward
+def _ghost(plan: Plan, module: Any, x: Maps) -> Maps:
+    both = Maps(x.shape, in_halves(2 * module.primary.conv.out_channels))
+    first, second = both.halves()
+    _layer(plan, module.cheap, _layer(plan, module.primary, x, first), second)
+    return both
 
 
-def _dense(source: Any, x: torch.Tensor) -> torch.Tensor:
-    """Do a 1 x 1 convolution on maps of one pixel as the matrix product that it is."""
-    return functional.linear(x.flatten(1), source.weight.flatten(1), source.bias)[..., None, None]
+def _squeeze_and_excite(plan: Plan, module: Any, x: Maps) -> Maps:
+    down, up, means = module.reduce, module.expand, plan.mean(x)
+    few, gates = Maps(means.shape, np.arange(down.out_channels)), Maps(means.shape, x.places)
+    plan.convolve(means, few, down.weight, down.bias, module.prelu.weight)
+    plan.convolve(few, gates, 0.2 * up.weight, 0.2 * up.bias + 0.5)  # Keras's hard sigmoid
+    return plan.gate(x, gates)
 
 
-def _folded(source: Any) -> tuple[torch.Tensor, torch.Tensor]:
-    kernel, bias = folded(source.conv, source.bn)
-    return _upside_down(kernel), bias
-
-
-def _upside_down(x: torch.Tensor) -> torch.Tensor:
-    return x.flip(2, 3)
-
-
-def _chain(*steps: Layer) -> Layer:
-    return lambda x: reduce(lambda y, step: step(y), steps, x)
+def _layer(plan: Plan, source: Any, x: Maps, out: Maps | None = None) -> Maps:
+    """Add deepface's `ConvBn` to the plan."""
+    out = out or Maps(x.strided(source.stride), in_halves(source.conv.out_channels))
+    slopes = None if source.prelu is None else source.prelu.weight
+    return plan.convolve(x, out, *folded(source.conv, source.bn), slopes, source.stride)

@@ -29,22 +29,26 @@ def rearranged(network: Any, shape: tuple[int, int]) -> Network:
 
     plan = Plan(Maps((AT_ONCE, *x.shape[1:]), x.places))
     x = reduce(partial(_bottleneck, plan), network.bottlenecks[FIRST_BLOCKS:], plan.source)
-    x = _layer(plan, network.tail, x)
-    late = plan.program(x)
-    kernel = x.in_planes(network.gdc_dw.weight.flatten(1))[:, None]
+    late = plan.program(_head(plan, network, _layer(plan, network.tail, x)))
 
-    def pooled(faces: np.ndarray) -> torch.Tensor:
-        middle = [early(face.reshape(1, -1, 3)) for face in faces]
-        maps = late(np.concatenate((middle * AT_ONCE)[:AT_ONCE], 1))
-        sums = torch.from_numpy(maps).unflatten(1, (AT_ONCE, -1)).mul_(kernel).sum(2)
-        return sums.transpose(0, 1).flatten(1)[: len(faces), x.places]
+    def vectors(faces: torch.Tensor) -> np.ndarray:
+        middle = [early(face.reshape(1, -1, 3)) for face in faces.numpy()]
+        planes = late(np.concatenate((middle * AT_ONCE)[:AT_ONCE], 1))
+        return np.concatenate(planes, 1)[: len(faces)]
 
     def forward(batch: torch.Tensor) -> torch.Tensor:
-        y = torch.cat([pooled(part.numpy()) for part in batch.permute(0, 2, 3, 1).split(AT_ONCE)])
-        y = network.gdc_conv(network.gdc_bn(y[..., None, None]))
-        return network.pre_embedding(y.flatten(1))
+        parts = batch.permute(0, 2, 3, 1).split(AT_ONCE)
+        return torch.from_numpy(np.concatenate([vectors(part) for part in parts]))
 
     return forward
+
+
+def _head(plan: Plan, network: Any, x: Maps) -> Maps:
+    """A kernel as large as the map, and a stride as long, make one pixel with no padding."""
+    pooled = Maps((x.shape[0], 1, 1), x.places)
+    plan.convolve(x, pooled, *folded(network.gdc_dw, network.gdc_bn), stride=x.shape[1])
+    vectors = Maps(pooled.shape, np.arange(network.gdc_conv.out_channels))
+    return plan.convolve(pooled, vectors, *folded(network.gdc_conv, network.pre_embedding))
 
 
 def _bottleneck(plan: Plan, x: Maps, block: Any) -> Maps:

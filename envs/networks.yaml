@@ -11,6 +11,7 @@ dependencies:
   - h5py=3.16.0
   - safetensors=0.8.0
   - scikit-learn=1.9.1
+  - threadpoolctl=3.7.0
   - betacal=1.1.0
   - pytorch=2.13.0
   - torchvision=0.28.0

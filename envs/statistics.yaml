@@ -10,6 +10,7 @@ dependencies:
   - h5py=3.16.0
   - safetensors=0.8.0
   - scikit-learn=1.9.1
+  - threadpoolctl=3.7.0
   - betacal=1.1.0
   - matplotlib-base=3.11.2
   - jinja2=3.1.6

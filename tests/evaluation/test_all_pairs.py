@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from evenface.errors import InputError
 from evenface.evaluation import all_pairs, products
@@ -101,6 +102,18 @@ def test_one_pass_serves_several_thresholds_for_both_classes(case, split, monkey
         assert listed(genuines, threshold) == above(genuine, expected)
 
 
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_any_number_of_threads_finds_the_same_and_blas_keeps_its_own(case, threads):
+    pairs = AllPairs(*case[:2], block=(8, 8))
+    threshold, matches = AllPairs(*case[:2], block=(SIZE, SIZE)).threshold_at_fmr(0.05)
+    with threadpool_limits(threads):
+        before = threadpool_info()
+        found = pairs.threshold_at_fmr(0.05)
+        assert (found[0], listed([found[1]])) == (threshold, listed([matches]))
+        next(pairs.false_matches([threshold]))  # begun, and dropped
+        assert threadpool_info() == before
+
+
 def test_torch_finds_the_same_pairs(case):
     # This device name takes the path of `cuda`, on the processor.
     ours, torchs = AllPairs(*case[:2]), AllPairs(*case[:2], device="cpu:0", block=(32, 20))
@@ -119,12 +132,13 @@ def test_products_of_reduced_precision_are_noticed(monkeypatch):
         AllPairs(vectors, range(SIZE)).threshold_at_fmr(0.1)
 
 
-@pytest.mark.parametrize(("size", "tied"), [(6000, False), (1500, True)])
+@pytest.mark.parametrize(("size", "tied"), [(6000, False), (2000, True)])
 def test_memory_holds_a_block_and_not_the_scores(size, tied):
     vectors = np.ones((size, 8)) if tied else np.random.default_rng(0).normal(size=(size, 8))
     pairs = AllPairs(vectors, np.arange(size), block=(64, 64))
     tracemalloc.start()
-    pairs.threshold_at_fmr(1e-4)
+    with threadpool_limits(2):
+        pairs.threshold_at_fmr(1e-4)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < pairs.impostors / 2

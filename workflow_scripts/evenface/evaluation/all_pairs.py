@@ -6,7 +6,8 @@ device and the shape of the block, but has a known bound. The few pairs within t
 threshold are scored exactly, so no decision depends on any of those.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -87,8 +88,7 @@ class AllPairs:
         Comparing their scores with any of the thresholds gives the exact answer.
         """
         lowest = min(thresholds)
-        for rows, columns in self._blocks():
-            found = self._screen(rows, columns, lowest)
+        for found in self._screened(lambda: lowest):
             self._sharpen(found, thresholds, self._margin)
             yield found.where(found.score > lowest)
 
@@ -109,9 +109,10 @@ class AllPairs:
             )
         threshold, held = -np.inf, 0
         batches: list[Scored] = []
-        for rows, columns in self._blocks():
-            batches.append(self._screen(rows, columns, threshold))
-            held += batches[-1].score.size
+        # The threshold only rises, so a block that was begun under an earlier one misses nothing.
+        for found in self._screened(lambda: threshold):  # noqa: B023
+            batches.append(found)
+            held += found.score.size
             if held > 1.5 * rank:
                 threshold, top = self._highest(batches, rank)
                 batches, held = [top], rank
@@ -144,6 +145,11 @@ class AllPairs:
         for top in range(0, bottom, height):
             for left in range(top if self._split is None else self._split, size, width):
                 yield slice(top, min(top + height, bottom)), slice(left, min(left + width, size))
+
+    def _screened(self, threshold: Callable[[], float]) -> Iterator[Scored]:
+        """Screen every block, at the threshold that holds when it is begun."""
+        tasks = (partial(self._screen, *block, threshold()) for block in self._blocks())
+        return self._products.run(tasks)
 
     def _screen(self, rows: slice, columns: slice, threshold: float) -> Scored:
         """Return the block's impostor pairs that may lie above the threshold."""

@@ -1,8 +1,15 @@
 """Blocks of float32 inner products, and the few among them that lie above a floor."""
 
-from typing import Protocol
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, partial
+from typing import Protocol, TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
 
 
 class Products(Protocol):
@@ -14,6 +21,9 @@ class Products(Protocol):
     def above(self, rows: slice, columns: slice, floor: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the flat positions and the values of a block's products that reach `floor`."""
 
+    def run(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        """Yield the result of each task in order. A few may be begun before their turn."""
+
 
 def products_on(device: str, vectors: np.ndarray) -> Products:
     """Use numpy for `cpu`, and torch for any other of torch's device names."""
@@ -21,21 +31,34 @@ def products_on(device: str, vectors: np.ndarray) -> Products:
 
 
 class _NumpyProducts:
-    block = (1024, 1024)
+    block = (768, 768)
 
     def __init__(self, vectors: np.ndarray) -> None:
         self._vectors = vectors
-        self._buffer = np.empty(0, dtype=np.float32)
 
     def above(self, rows: slice, columns: slice, floor: float) -> tuple[np.ndarray, np.ndarray]:
-        a, b = self._vectors[rows], self._vectors[columns]
-        size = len(a) * len(b)
-        if self._buffer.size < size:
-            self._buffer = np.empty(size, dtype=np.float32)
-        scores = self._buffer[:size]
-        np.matmul(a, b.T, out=scores.reshape(len(a), len(b)))
+        scores = (self._vectors[rows] @ self._vectors[columns].T).ravel()
         found = np.flatnonzero(scores >= np.float32(floor))
         return found, scores[found]
+
+    def run(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        """Each of the threads that BLAS was given takes whole blocks, so none waits for another."""
+        threads = min((library["num_threads"] for library in _blas().info()), default=1)
+        # Some libraries keep this limit for each thread, and others for the process.
+        alone = partial(_blas().limit, limits=1)
+        running: deque[Future[Result]] = deque()
+        with alone(), ThreadPoolExecutor(threads, initializer=alone) as pool:
+            for number, task in enumerate(tasks):
+                running.append(pool.submit(task))
+                # The first tasks go one by one: until a floor is known, a block keeps every pair.
+                if len(running) > min(number // 2, 2 * threads):
+                    yield running.popleft().result()
+            yield from (future.result() for future in running)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 class _TorchProducts:
@@ -52,3 +75,6 @@ class _TorchProducts:
         scores = (self._vectors[rows] @ self._vectors[columns].T).ravel()
         found = (scores >= floor).nonzero().ravel()
         return found.cpu().numpy(), scores[found].cpu().numpy()
+
+    def run(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        return (task() for task in tasks)

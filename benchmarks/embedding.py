@@ -35,6 +35,9 @@ MODELS_VARIABLE = "EVENFACE_BENCH_MODELS"
 SECONDS = 3
 """About how long a turn of the bare network lasts."""
 
+BESIDE_DEEPFACE = 640
+"""Faces for a turn of about as long. The peer's threads spin on for 0.2 s after its own turn."""
+
 
 def stage(faces: pd.DataFrame, embedder: Embedder) -> None:
     """Do what an embedding job does once its network is loaded, with nothing stored yet."""
@@ -71,6 +74,12 @@ def _weights(model: Model, folder: Path) -> Path:
     return random_checkpoint(model, folder / Path((*model.weights.urls, model.name)[0]).name)
 
 
+def _repeated(faces: pd.DataFrame, count: int) -> pd.DataFrame:
+    """Return this many faces. No two are alike, or the store would embed only one of them."""
+    faces = faces.iloc[np.arange(count) % len(faces)]
+    return faces.assign(nose_x=faces["nose_x"] + np.linspace(0, 1, count))
+
+
 def _beside_dlib(
     faces: pd.DataFrame, embedder: Embedder, weights: Path, peer: face_peers.Peer
 ) -> Ratio:
@@ -90,6 +99,7 @@ def _beside_dlib(
 
 
 def _beside_deepface(faces: pd.DataFrame, embedder: Embedder, peer: face_peers.Peer) -> Ratio:
+    faces = _repeated(faces, BESIDE_DEEPFACE)
     batch = face_peers.best_batch(
         peer, partial(peer, face_peers.deepface_forward, 32), (1, 2, 4, 8, 32)
     )
@@ -120,8 +130,7 @@ def _beside_bare(faces: pd.DataFrame, embedder: Embedder) -> Ratio:
     start = clock()
     bare(threads)
     batches = threads * max(round(SECONDS / (clock() - start)), 1)
-    faces = faces.iloc[np.arange(batches * size) % len(faces)]
-    faces = faces.assign(nose_x=faces["nose_x"] + np.linspace(0, 1, len(faces)))  # no two alike
+    faces = _repeated(faces, batches * size)
     return compare(
         f"Embedding stage, {embedder.model.name}, on the {'GPU' if on_gpu else 'CPU'}",
         "its bare network on a ready batch",

@@ -1,6 +1,7 @@
 """The table of landmarks for a list of photos, detecting only those not seen before."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -64,7 +65,9 @@ def landmark_table(
         def work(digests: Sequence[str]) -> Rows:
             return _rows(find([partial(read_photo, files[digest], digest) for digest in digests]))
 
-        store.add(in_batches(work, new, BATCH, threads, "Detecting"))
+        # With few photos, small batches keep every thread busy to the end.
+        size = min(math.ceil(len(new) / (BATCH * threads)), BATCH)
+        store.add(in_batches(work, new, size, threads, "Detecting"))
     unopened = ([""], _rows([Face("unreadable", "the file cannot be opened")]))
     keys, chunks = zip(unopened, *store.chunks(), strict=True)
     found = pd.DataFrame(joined(chunks), index=list(chain.from_iterable(keys)))

@@ -15,6 +15,8 @@ from evenface.files import sha256
 LIBRARIES = (
     "torch",
     "onnxruntime",
+    "numba",
+    "llvmlite",
     "pillow",
     "opencv",
     "retina-face",

@@ -1,5 +1,5 @@
-"""Networks with few channels, run by loops that Numba compiles for the CPU at hand.
+"""Loops that Numba compiles for the CPU at hand, where they beat torch's own layers.
 
-oneDNN spends about half of its time on such a network in moving memory and between layers. Here a
-network is described once (`plan`), and then runs with no Python between its layers (`loops`).
+A network with few channels is described once (`plan`), and then runs with no Python between its
+layers (`loops`). Wide 3 x 3 convolutions take fewer multiplications (`winograd`).
 """

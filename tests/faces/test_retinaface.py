@@ -92,7 +92,7 @@ def test_a_face_does_not_depend_on_its_batch(weights):
 def test_tiled_convolutions_move_no_landmark(weights, monkeypatch):
     detect = retinaface_resnet.load(DETECTOR, weights, "cpu")
     monkeypatch.setattr(retinaface_resnet, "LARGE", np.inf)
-    monkeypatch.setattr(winograd, "MIN_TILES", 0)
+    monkeypatch.setattr(winograd, "MIN_TILES", 6)
     tiled = np.concatenate(detect(np.stack(PHOTOS)))
     monkeypatch.setattr(winograd, "MIN_TILES", np.inf)
     direct = np.concatenate(detect(np.stack(PHOTOS)))

@@ -58,6 +58,20 @@ def store(typing: Any, start: Pointer, position: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def fetch(typing: Any, start: Pointer, position: Any) -> Any:
+    """Ask for a position's memory to be brought into the cache. It need not exist."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_address(builder, *values), cgutils.voidptr_t)
+        for_reading, into_second_level, as_data = map(cgutils.int32_t, (0, 2, 1))
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [address, for_reading, into_second_level, as_data])
+
+    return types.void(start, types.intp), emit
+
+
+@intrinsic
 def spread(typing: Any, value: Any) -> Any:
     """Return a number, sixteen times."""
 

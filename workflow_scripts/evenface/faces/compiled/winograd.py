@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from evenface.faces import layers
 from evenface.faces.compiled.lanes import LANES, Pointer, load, multiply_add, pointer, spread, store
+from evenface.faces.compiled.products import Products
 
 POINTS = (1, 0, -1, 0.5, -2)
 """With infinity, the six points. They round less than the usual 0, 1, -1, 2 and -2."""
@@ -40,10 +41,10 @@ def convolution(kernel: torch.Tensor, bias: torch.Tensor, stride: int) -> layers
         return direct
 
     @cache
-    def transformed() -> torch.Tensor:
+    def multiply() -> Products:
         values = torch.tensor(np.kron(_at_points(3), _at_points(3)))
         taps = kernel.permute(2, 3, 1, 0).reshape(side * side, -1)
-        return (values @ taps.double()).float().view(-1, inputs, outputs)
+        return Products((values @ taps.double()).float().view(-1, inputs, outputs))
 
     def forward(x: torch.Tensor) -> torch.Tensor:
         count, _, height, width = x.shape
@@ -52,20 +53,21 @@ def convolution(kernel: torch.Tensor, bias: torch.Tensor, stride: int) -> layers
             return direct(x)
         margins = 0, 0, 1, columns * TILE - width + 1, 1, rows * TILE - height + 1
         padded = functional.pad(x.permute(0, 2, 3, 1), margins).contiguous()
-        values = torch.empty(count, rows, columns, WINDOW, WINDOW, inputs).movedim((3, 4), (0, 1))
+        grid = count, rows, columns, WINDOW, WINDOW
+        values = torch.empty(*grid, inputs)
         _transform(_INPUT, _tiles(padded, WINDOW), values)
-        products = torch.bmm(values.view(WINDOW**2, -1, inputs), transformed())
-        products[0] += bias  # the first point is 1, so this reaches each pixel of a tile once
+        products = multiply()(values.view(-1, WINDOW**2, inputs))
+        products[:, 0] += bias  # the first point is 1, so this reaches each pixel of a tile once
         y = torch.empty(count, rows * TILE, columns * TILE, outputs)
-        _transform(_OUTPUT, products.view(*values.shape[:5], outputs), _tiles(y, TILE))
+        _transform(_OUTPUT, products.view(*grid, outputs), _tiles(y, TILE))
         return y.relu_()[:, :height, :width].contiguous().permute(0, 3, 1, 2)
 
     return forward
 
 
 def _tiles(maps: torch.Tensor, side: int) -> torch.Tensor:
-    """View (images, height, width, channels) as (side, side, images, rows, columns, channels)."""
-    return maps.unfold(1, side, TILE).unfold(2, side, TILE).movedim((4, 5), (0, 1))
+    """View (images, height, width, channels) as (images, rows, columns, side, side, channels)."""
+    return maps.unfold(1, side, TILE).unfold(2, side, TILE).movedim(3, 5)
 
 
 def _transform(matrix: np.ndarray, x: torch.Tensor, out: torch.Tensor) -> None:
@@ -81,13 +83,13 @@ def _both_sides(
     source, half, target = pointer(x), pointer(between), pointer(out)
     channels = x.shape[5]
     line, mix = WINDOW * channels, (pointer(matrix), len(matrix), channels)
-    for image, row, column in np.ndindex(x.shape[2:5]):
-        read = image * a[2] + row * a[3] + column * a[4]
-        write = image * b[2] + row * b[3] + column * b[4]
+    for image, row, column in np.ndindex(x.shape[:3]):
+        read = image * a[0] + row * a[1] + column * a[2]
+        write = image * b[0] + row * b[1] + column * b[2]
         for j in range(WINDOW):
-            _one_side(*mix, (source, read + j * a[1], a[0]), (half, j * channels, line))
+            _one_side(*mix, (source, read + j * a[4], a[3]), (half, j * channels, line))
         for i in range(len(matrix)):
-            _one_side(*mix, (half, i * line, channels), (target, write + i * b[0], b[1]))
+            _one_side(*mix, (half, i * line, channels), (target, write + i * b[3], b[4]))
 
 
 @njit

@@ -1,7 +1,7 @@
 """Many small matrix products whose right sides are fixed, and too large for the cache.
 
-BLAS would first wait for each right side to arrive from memory, and then copy it. Here they are laid
-out once in the order of use, and the next part is fetched while one is multiplied.
+BLAS would first wait for each right side to arrive from memory, and then copy it. Here they are
+laid out once in the order of use, and the next part is fetched while one is multiplied.
 """
 
 import math

@@ -21,7 +21,13 @@ import pandas as pd
 import torch
 
 from benchmarks import Ratio, compare, cores, face_peers
-from benchmarks.face_inputs import face_table, made_up_photo, photo_files, random_checkpoint
+from benchmarks.face_inputs import (
+    face_table,
+    made_up_photo,
+    photo_files,
+    random_checkpoint,
+    random_onnx,
+)
 from evenface.errors import InputError
 from evenface.faces.embed import Embedder
 from evenface.faces.embeddings_file import write_embeddings
@@ -30,7 +36,9 @@ from evenface.faces.store import Store
 from evenface.faces.vectors import vectors_of
 from evenface.faces.weights import locate
 
-DEFAULT_MODELS = "dlib_resnet ghostfacenet facenet_vggface2 magface"
+DEFAULT_MODELS = (
+    "dlib_resnet ghostfacenet ghostfacenet_deepface deepid_deepface facenet_vggface2 magface"
+)
 MODELS_VARIABLE = "EVENFACE_BENCH_MODELS"
 SECONDS = 3
 """About how long a turn of the bare network lasts."""
@@ -68,6 +76,8 @@ def run() -> Iterator[Ratio]:
 
 def _weights(model: Model, folder: Path) -> Path:
     """Return real weights from a package or from ./weights, with no download, or random ones."""
+    if model.name == "arcface_r100":
+        return random_onnx(folder / "arcface_r100.onnx")
     if model.module in ("dlib_resnet", "onnx"):
         offline = replace(model.weights, urls=(), page=model.weights.urls[0])
         return locate(offline, Path("weights"), prefer_packaged=True)
@@ -138,6 +148,7 @@ def _beside_bare(faces: pd.DataFrame, embedder: Embedder) -> Ratio:
         partial(bare, batches),
         target=0.8 if on_gpu else 0.85,
         items=len(faces),
+        rounds=9 if batches > 4 * threads else 5,  # only light networks are near the target
         warm_up=False,
         clock=clock,
     )

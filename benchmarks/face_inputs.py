@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -128,4 +129,14 @@ def random_checkpoint(model: Model, file: Path) -> Path:
         state = {f"features.module.{name}": value for name, value in state.items()}
         state = {"epoch": 25, "state_dict": state | {"fc.weight": torch.ones(512, 7)}}
     torch.save(state, file)
+    return file
+
+
+def random_onnx(file: Path) -> Path:
+    """Save an iResNet-100 with random weights as ONNX. This needs the `onnx` package."""
+    import_module("onnx")
+    sample = torch.randn(3, 3, 112, 112, generator=torch.Generator().manual_seed(0))
+    network = randomised(magface.iresnet100(), sample)
+    axes = {"input_names": ["images"], "dynamic_axes": {"images": {0: "batch"}}}
+    torch.onnx.export(network, (sample,), file, dynamo=False, **axes)
     return file

@@ -52,6 +52,7 @@ def run() -> Iterator[Ratio]:
         lambda: evaluate(pairs, {"beta": logits["beta"]}, [TARGET], resamples=RESAMPLES),
         lambda: with_scikit_learn(pairs, logits["beta"][0]),
         target=20,
+        rounds=5,
         warm_up=False,
     )
     yield replace(ratio, theirs=[seconds * RESAMPLES / PEER_RESAMPLES for seconds in ratio.theirs])

@@ -12,6 +12,7 @@ from evenface.faces.compiled.maps import Maps, in_halves
 from evenface.faces.compiled.plan import Plan
 
 GUARD = 4096
+SIGNALLING_NAN = 0x7FA00000  # any arithmetic changes its bits
 
 
 @pytest.fixture(autouse=True)
@@ -20,13 +21,14 @@ def guarded_memory(monkeypatch):
     given = []
 
     def poisoned(size):
-        given.append(np.full(size + 2 * GUARD, np.nan, np.float32))
-        return given[-1][GUARD:-GUARD]
+        given.append(np.full(size + 2 * GUARD, SIGNALLING_NAN, np.uint32))
+        return given[-1][GUARD:-GUARD].view(np.float32)
 
     monkeypatch.setattr(planning, "_aligned", poisoned)
     torch.manual_seed(0)
     yield
-    assert all(np.isnan(memory[:GUARD]).all() & np.isnan(memory[-GUARD:]).all() for memory in given)
+    for memory in given:
+        assert (np.r_[memory[:GUARD], memory[-GUARD:]] == SIGNALLING_NAN).all()
 
 
 def through(program, source, result, x):

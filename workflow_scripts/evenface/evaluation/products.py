@@ -44,10 +44,11 @@ class _NumpyProducts:
     def run(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
         """Each of the threads that BLAS was given takes whole blocks, so none waits for another."""
         threads = min((library["num_threads"] for library in _blas().info()), default=1)
-        # Some libraries keep this limit for each thread, and others for the process.
+        # Some libraries keep this limit for each thread, and others for the process. The outer
+        # context sets none, and puts back what was there.
         alone = partial(_blas().limit, limits=1)
         running: deque[Future[Result]] = deque()
-        with alone(), ThreadPoolExecutor(threads, initializer=alone) as pool:
+        with _blas().limit(), ThreadPoolExecutor(threads, initializer=alone) as pool:
             for number, task in enumerate(tasks):
                 running.append(pool.submit(task))
                 # The first tasks go one by one: until a floor is known, a block keeps every pair.

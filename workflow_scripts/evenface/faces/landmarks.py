@@ -20,6 +20,8 @@ from evenface.faces.store import Rows, Store, joined
 from evenface.files import replacing, sha256
 
 log = logging.getLogger(__name__)
+MIN_BATCHES = 128
+"""Few photos go in small batches, which keep every thread busy to the end."""
 
 
 def add_digests(photos: pd.DataFrame, memory: Path, threads: int) -> pd.DataFrame:
@@ -65,8 +67,7 @@ def landmark_table(
         def work(digests: Sequence[str]) -> Rows:
             return _rows(find([partial(read_photo, files[digest], digest) for digest in digests]))
 
-        # With few photos, small batches keep every thread busy to the end.
-        size = min(math.ceil(len(new) / (BATCH * threads)), BATCH)
+        size = min(math.ceil(len(new) / MIN_BATCHES), BATCH)
         store.add(in_batches(work, new, size, threads, "Detecting"))
     unopened = ([""], _rows([Face("unreadable", "the file cannot be opened")]))
     keys, chunks = zip(unopened, *store.chunks(), strict=True)

@@ -5,6 +5,7 @@ polynomials, a tile and a kernel are multiplied at a few points, and the product
 """
 
 import math
+import threading
 from functools import cache
 
 import numpy as np
@@ -40,8 +41,10 @@ def convolution(kernel: torch.Tensor, bias: torch.Tensor, stride: int) -> layers
     if not kernel.is_cpu or (side, stride) != (3, 1) or inputs % LANES or outputs % LANES:
         return direct
 
+    turn = threading.Lock()
+
     @cache
-    def multiply() -> Products:
+    def transformed() -> Products:
         values = torch.tensor(np.kron(_at_points(3), _at_points(3)))
         taps = kernel.permute(2, 3, 1, 0).reshape(side * side, -1)
         return Products((values @ taps.double()).float().view(-1, inputs, outputs))
@@ -56,7 +59,9 @@ def convolution(kernel: torch.Tensor, bias: torch.Tensor, stride: int) -> layers
         grid = count, rows, columns, WINDOW, WINDOW
         values = torch.empty(*grid, inputs)
         _transform(_INPUT, _tiles(padded, WINDOW), values)
-        products = multiply()(values.view(-1, WINDOW**2, inputs))
+        with turn:  # or threads that arrive together would each make a copy
+            multiply = transformed()
+        products = multiply(values.view(-1, WINDOW**2, inputs))
         products[:, 0] += bias  # the first point is 1, so this reaches each pixel of a tile once
         y = torch.empty(count, rows * TILE, columns * TILE, outputs)
         _transform(_OUTPUT, products.view(*grid, outputs), _tiles(y, TILE))

@@ -42,4 +42,4 @@ def run():
         return total[held] / weight[held]
 
     work = f"FairCal, one fold of {len(pairs):,} pairs of 512 dimensions"
-    yield compare(work, "a plain scikit-learn and betacal loop", ours, plain, target=2, rounds=3)
+    yield compare(work, "a plain scikit-learn and betacal loop", ours, plain, target=2)

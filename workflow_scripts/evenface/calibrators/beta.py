@@ -51,9 +51,10 @@ def fit_map(scores: np.ndarray, same: np.ndarray, scale: np.ndarray) -> np.ndarr
     if np.ptp(scores) == 0:
         return np.array([0.0, 0.0, np.log(same.sum() / (~same).sum())])
     from betacal import BetaCalibration
+    from sklearn import config_context
 
     # betacal switches off every warning of the process; this confines that to the fit.
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
         fitted = BetaCalibration("abm").fit(_position(scores, scale), same).calibrator_
     return np.array([*fitted.map_[:2], fitted.lr_.intercept_[0]], dtype=np.float64)
 
@@ -94,10 +95,10 @@ def fit_local(
     scale = scale_of(pairs)
     overall = fit_map(pairs.scores, same, scale)
     maps = [
-        fit_map(pairs.scores[mask], same[mask], scale)
-        if has_both_classes(same[mask], min_pairs)
+        fit_map(pairs.scores[own], same[own], scale)
+        if has_both_classes(same[own], min_pairs)
         else overall
-        for mask in members
+        for own in map(np.flatnonzero, members)
     ]
     fallbacks = sum(coefficients is overall for coefficients in maps)
     return {"maps": np.array([*maps, overall]), "scale": scale}, fallbacks

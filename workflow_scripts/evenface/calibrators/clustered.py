@@ -22,7 +22,7 @@ class FairCal(Calibrator):
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         centres, members = _cluster(pairs, self.settings["clusters"], self.seed)
         arrays, fallbacks = fit_local(pairs, same, members, self.settings["min_pairs"])
-        counts = np.array([mask.sum() for mask in members], dtype=np.int64)
+        counts = np.array([np.count_nonzero(mask) for mask in members], dtype=np.int64)
         notes: Notes = {"clusters": len(centres), "fallback_clusters": fallbacks}
         return {**arrays, "centres": centres, "pair_counts": counts}, notes
 
@@ -68,7 +68,8 @@ def _cluster(pairs: Pairs, clusters: int, seed: int) -> tuple[np.ndarray, list[n
     faces = pairs.faces()[0][pairs.rows()]
     clusters = min(clusters, len(faces))
     sample = np.random.default_rng(seed).permutation(len(faces))[: _SEEDING_FACES * clusters]
-    starts, _ = kmeans_plusplus(faces[sample], clusters, random_state=seed)
+    # Given float32, it would convert all the faces again for each start.
+    starts, _ = kmeans_plusplus(faces[sample].astype(np.float64), clusters, random_state=seed)
     with warnings.catch_warnings():
         # Identical faces leave clusters empty. Those are dropped below.
         warnings.filterwarnings("ignore", "Number of distinct clusters", ConvergenceWarning)

@@ -90,18 +90,19 @@ def fit_local(
 ) -> tuple[Arrays, int]:
     """Fit a map to each mask of pairs; return the arrays, and how many masks had too few pairs.
 
-    Those get the global map, which also forms the last row of `maps`.
+    Those get the global map.
     """
     scale = scale_of(pairs)
-    overall = fit_map(pairs.scores, same, scale)
     maps = [
         fit_map(pairs.scores[own], same[own], scale)
         if has_both_classes(same[own], min_pairs)
-        else overall
+        else None
         for own in map(np.flatnonzero, members)
     ]
-    fallbacks = sum(coefficients is overall for coefficients in maps)
-    return {"maps": np.array([*maps, overall]), "scale": scale}, fallbacks
+    fallbacks = sum(own is None for own in maps)
+    overall = fit_map(pairs.scores, same, scale) if fallbacks else None
+    rows = [overall if own is None else own for own in maps]
+    return {"maps": np.array(rows), "scale": scale}, fallbacks
 
 
 def _position(scores: np.ndarray, scale: np.ndarray) -> np.ndarray:

@@ -20,8 +20,10 @@ class Oracle(Calibrator):
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         names, _, members = _split(pairs)
-        arrays, fallbacks = fit_local(pairs, same, members, self.settings["min_pairs"])
-        return {**arrays, "groups": pack(names)}, _notes(names, fallbacks)
+        # A last mask with no pairs gets the global map, for the pairs that are in no one group.
+        masks = [*members, np.zeros(len(pairs), dtype=bool)]
+        arrays, fallbacks = fit_local(pairs, same, masks, self.settings["min_pairs"])
+        return {**arrays, "groups": pack(names)}, _notes(names, fallbacks - 1)
 
     def _logits(self, arrays: Arrays, pairs: Pairs) -> np.ndarray:
         return map_logits(pairs.scores, arrays["maps"][_codes(arrays, pairs)], arrays["scale"])

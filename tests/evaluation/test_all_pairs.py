@@ -132,12 +132,13 @@ def test_products_of_reduced_precision_are_noticed(monkeypatch):
         AllPairs(vectors, range(SIZE)).threshold_at_fmr(0.1)
 
 
-@pytest.mark.parametrize(("size", "tied"), [(6000, False), (2000, True)])
+@pytest.mark.parametrize(("size", "tied"), [(6000, False), (2500, True)])
 def test_memory_holds_a_block_and_not_the_scores(size, tied):
     vectors = np.ones((size, 8)) if tied else np.random.default_rng(0).normal(size=(size, 8))
     pairs = AllPairs(vectors, np.arange(size), block=(64, 64))
-    tracemalloc.start()
     with threadpool_limits(2):
+        next(pairs.false_matches([2.0]))  # the first use looks through the loaded libraries
+        tracemalloc.start()
         pairs.threshold_at_fmr(1e-4)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import NotMeasured, Ratio, compare
-from evenface.beard_study.categories import AREAS, CATEGORIES, CATEGORY_OF
-from evenface.beard_study.photos import Faces
-from evenface.beard_study.study import analyse
-from evenface.beard_study.tally import Tally
-from evenface.evaluation.all_pairs import AllPairs
+from evenface.analyses.beards.categories import AREAS, CATEGORIES, CATEGORY_OF
+from evenface.analyses.beards.photos import Faces
+from evenface.analyses.beards.study import analyse
+from evenface.analyses.beards.tally import Tally
+from evenface.core.all_pairs import AllPairs
 
 FMR = 1e-4
 DIMENSIONS = 512

@@ -14,9 +14,9 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
-from evenface.evaluation.intervals import wilson
-from evenface.evaluation.names import POOLED, at
-from evenface.evaluation.rates import most_accurate_threshold, threshold_at_fmr
+from evenface.core.intervals import wilson
+from evenface.core.names import POOLED, at
+from evenface.core.rates import most_accurate_threshold, threshold_at_fmr
 from evenface.evaluation.study import evaluate
 from evenface.groups import ALL
 

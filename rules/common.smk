@@ -10,7 +10,7 @@ SOURCE = ROOT / "workflow_scripts"
 sys.path.insert(0, str(SOURCE))
 
 from evenface.calibrators.catalogue import CALIBRATORS
-from evenface.evaluation.names import RAW
+from evenface.core.names import RAW
 from evenface.faces.records import NO_DETECTOR
 from evenface.workflow.plan import EXTERNAL
 from evenface.workflow.start import start

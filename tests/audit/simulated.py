@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from evenface.audit import breakdowns, counting, tables
-from evenface.audit.scoring import Scores
-from evenface.audit.tally import People
+from evenface.core import breakdowns, counting, tables
+from evenface.core.sources import Scores
+from evenface.core.tally import People
 from evenface.protocol.pairs import make_pairs
 
 GROUPS = ["a", "b", "c", "d"]

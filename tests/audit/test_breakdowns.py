@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenface.audit.breakdowns import by_value
+from evenface.core.breakdowns import by_value
 from evenface.datasets.breakdowns import breakdowns
 from evenface.datasets.records import Dataset, Photo
 from evenface.errors import InputError

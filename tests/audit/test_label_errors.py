@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenface.audit import breakdowns, label_errors
+from evenface.analyses import label_errors
 from evenface.calibrators.features import cosines
+from evenface.core import breakdowns
 
 
 def study(seed):

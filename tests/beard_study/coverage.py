@@ -8,10 +8,10 @@ category that share no one. The first group is the reference.
 import numpy as np
 import pandas as pd
 
-from evenface.beard_study.categories import CATEGORIES, SIDES
-from evenface.beard_study.photos import Faces
-from evenface.beard_study.tally import Tally
-from evenface.evaluation.all_pairs import AllPairs
+from evenface.analyses.beards.categories import CATEGORIES, SIDES
+from evenface.analyses.beards.photos import Faces
+from evenface.analyses.beards.tally import Tally
+from evenface.core.all_pairs import AllPairs
 
 DIMENSIONS = 24
 GROUPS = {

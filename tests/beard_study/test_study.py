@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import evenface
-from evenface.beard_study import histograms
-from evenface.beard_study.study import analyse
+from evenface.analyses.beards import histograms
+from evenface.analyses.beards.study import analyse
 from evenface.errors import InputError
 from tests.beard_study.people import CATEGORIES, counted, every_pair, simulated, threshold_of
 
@@ -214,6 +214,6 @@ def test_every_column_is_documented(study):
 
 
 def test_the_study_imports_no_torch():
-    code = "import sys, evenface.beard_study.study; sys.exit('torch' in sys.modules)"
+    code = "import sys, evenface.analyses.beards.study; sys.exit('torch' in sys.modules)"
     folder = Path(evenface.__file__).parents[1]
     assert subprocess.run([sys.executable, "-c", code], cwd=folder).returncode == 0

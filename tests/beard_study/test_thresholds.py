@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenface.beard_study import thresholds
-from evenface.beard_study.photos import Faces, screen
-from evenface.beard_study.study import analyse
+from evenface.analyses.beards import thresholds
+from evenface.analyses.beards.photos import Faces, screen
+from evenface.analyses.beards.study import analyse
 from tests.beard_study.people import CATEGORIES, counted, every_pair, simulated, threshold_of
 
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from evenface.calibrators.catalogue import create
-from evenface.evaluation.rates import auroc
+from evenface.core.rates import auroc
 from tests.calibrators.people import cosines, fmr_gap, people, unit
 
 PAIRS, SAME = people(count=150)

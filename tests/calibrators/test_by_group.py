@@ -7,7 +7,7 @@ import pytest
 from betacal import BetaCalibration
 
 from evenface.calibrators.catalogue import create
-from evenface.evaluation.rates import auroc
+from evenface.core.rates import auroc
 from tests.calibrators.people import fmr_gap, people, same_order
 
 PAIRS, SAME = people(count=150)

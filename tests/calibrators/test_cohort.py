@@ -11,8 +11,8 @@ from sklearn.metrics import log_loss
 from evenface.calibrators.catalogue import CALIBRATORS, create
 from evenface.calibrators.cohort import _inputs
 from evenface.calibrators.tempered import fit_line, line_logits
+from evenface.core.rates import auroc
 from evenface.errors import InputError
-from evenface.evaluation.rates import auroc
 from tests.calibrators.people import fmr_gap, people, quick
 from tests.calibrators.threshold_studies import embedding_study, shipped_from
 

@@ -9,8 +9,8 @@ import pytest
 from evenface.calibrators import storage
 from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.calibrators.contract import Pairs
+from evenface.core.rates import auroc
 from evenface.errors import InputError
-from evenface.evaluation.rates import auroc
 from tests.calibrators.people import cosines, people, quick, unit
 
 pytestmark = pytest.mark.filterwarnings("error")

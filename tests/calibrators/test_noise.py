@@ -6,7 +6,7 @@ import pytest
 
 from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.calibrators.contract import Pairs
-from evenface.evaluation.rates import auroc
+from evenface.core.rates import auroc
 from evenface.protocol.pairs import make_pairs
 from tests.calibrators.people import cosines, quick, unit
 

@@ -12,8 +12,8 @@ from evenface.calibrators.catalogue import create
 from evenface.calibrators.frappe_training import mean_gap
 from evenface.calibrators.ftc_training import disagreement
 from evenface.calibrators.network import forward
+from evenface.core.rates import auroc
 from evenface.errors import InputError
-from evenface.evaluation.rates import auroc
 from tests.calibrators.people import fmr_gap, people, quick
 
 PAIRS, SAME = people(count=60)

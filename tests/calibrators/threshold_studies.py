@@ -13,7 +13,7 @@ from scipy.special import ndtr
 from evenface.calibrators.contract import Pairs
 from evenface.calibrators.features import cosines
 from evenface.calibrators.shipping import ship
-from evenface.evaluation.rates import threshold_at_fmr
+from evenface.core.rates import threshold_at_fmr
 from tests.calibrators.people import quick, unit
 
 SPREAD = 0.1

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from evenface.core import all_pairs, products
+from evenface.core.all_pairs import AllPairs
 from evenface.errors import InputError
-from evenface.evaluation import all_pairs, products
-from evenface.evaluation.all_pairs import AllPairs
 
 SIZE = 90
 BLOCKS = [None, (1, 200), (7, 5), (16, 64), (64, 3)]

@@ -4,8 +4,8 @@ from scipy.special import expit
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, log_loss
 
-from evenface.evaluation import calibration_error as error
-from evenface.evaluation import curves
+from evenface.core import calibration_error as error
+from evenface.core import curves
 from tests.evaluation import brute_force
 from tests.evaluation.studies import tied_scores
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_curve
 
-from evenface.evaluation import curves
+from evenface.core import curves
 from tests.evaluation.studies import tied_scores
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from evenface.evaluation import fairness
+from evenface.core import fairness
 from tests.evaluation.studies import tied_scores
 
 NAN = np.nan

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evenface.evaluation import intervals
-from evenface.evaluation.intervals import Estimate
+from evenface.core import intervals
+from evenface.core.intervals import Estimate
 
 
 def independent(errors, trials, inflation=1, people=1e9):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from evenface.evaluation import rates
+from evenface.core import rates
 from tests.evaluation import brute_force
 from tests.evaluation.studies import tied_scores
 

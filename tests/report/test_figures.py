@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from evenface.calibrators.catalogue import CALIBRATORS
+from evenface.core.results import Results
 from evenface.evaluation.study import evaluate
 from evenface.report.figures import probabilities, rates, style, tradeoffs
-from evenface.report.results import Results
 
 GROUPS = [
     f"{race} {sex}" for race in ("Asian", "Black", "Indian", "White") for sex in ("female", "male")

@@ -4,9 +4,10 @@ import math
 import numpy as np
 import pytest
 
-from evenface.report import cells, wording
+from evenface import wording
+from evenface.core.results import Value
+from evenface.report import cells
 from evenface.report.exhibits import Cell, Table
-from evenface.report.results import Value
 from evenface.report.table_files import write_table
 
 

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from evenface.audit.models import compare_models
-from evenface.evaluation.rates import fnmr, threshold_at_fmr
+from evenface.analyses.comparison import compare_models
+from evenface.core.rates import fnmr, threshold_at_fmr
+from evenface.core.results import Results, Value
 from evenface.evaluation.study import evaluate
-from evenface.report.results import Results, Value
 from evenface.verdict.choices import choose_calibrator, choose_model, widened
 
 SIZE = 24000

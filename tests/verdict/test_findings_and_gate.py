@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evenface.core.results import Results
 from evenface.evaluation.study import METRIC_COLUMNS
-from evenface.report.results import Results
 from evenface.verdict.gate import judge
 from evenface.verdict.summary import summarise
 from tests.audit.simulated import Simulator

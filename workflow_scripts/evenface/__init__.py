@@ -4,10 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evenface import released
+
 if TYPE_CHECKING:
     from evenface.calibrators.production import ShippedCalibrator
 
 __version__ = "0.1.0"
+
+released.install()
 
 
 def load_calibrator(

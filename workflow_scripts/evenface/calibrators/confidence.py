@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betaincinv, ndtri, stdtrit
 
-from evenface.evaluation.rates import threshold_at_fmr
+from evenface.core.rates import threshold_at_fmr
 
 MIN_PEOPLE = 20
 """Fewer cannot show how much people differ."""

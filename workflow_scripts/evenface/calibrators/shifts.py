@@ -6,7 +6,7 @@ import numpy as np
 
 from evenface.calibrators.beta import bounded_scale, fit_global, observed_scale
 from evenface.calibrators.contract import Arrays, Pairs
-from evenface.evaluation.rates import threshold_at_fmr
+from evenface.core.rates import threshold_at_fmr
 
 
 def fit_shifts(

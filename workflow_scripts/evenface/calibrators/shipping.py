@@ -12,8 +12,8 @@ from evenface.calibrators import storage
 from evenface.calibrators.confidence import MIN_PEOPLE, allowed_rate, effective_pairs, pairs_needed
 from evenface.calibrators.contract import Calibrator, Pairs
 from evenface.calibrators.production import STUDY_KEY, ShippedCalibrator, Threshold, load
+from evenface.core import rates
 from evenface.errors import InputError
-from evenface.evaluation import rates
 from evenface.groups import NOT_IN_GAPS
 
 

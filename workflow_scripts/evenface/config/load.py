@@ -12,9 +12,9 @@ import yaml
 from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.config.facial_hair import check_study, variants_of
 from evenface.config.parse import merge, read_yaml, typed
+from evenface.core.names import RAW
 from evenface.datasets.formats import FORMATS
 from evenface.errors import InputError, suggest
-from evenface.evaluation.names import RAW
 from evenface.faces import user_models
 from evenface.faces.records import DETECTORS, MODELS, NO_DETECTOR, TEMPLATES
 from evenface.facial_hair.settings import SCHEMA as TRAINING

@@ -1,1 +1,1 @@
-"""Error rates, calibration error, fairness and their intervals. Arrays and tables in and out."""
+"""The papers' metrics on a list of scored pairs, pooled and over folds, with their intervals."""

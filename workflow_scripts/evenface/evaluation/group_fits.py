@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from evenface.evaluation.calibration_error import ece, log_loss
+from evenface.core.calibration_error import ece, log_loss
 
 MEASURES = ["log_loss_pooled", "log_loss_group", "ece_pooled", "ece_group"]
 COLUMNS = ["group", "folds", *MEASURES]

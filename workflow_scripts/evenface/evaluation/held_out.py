@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evenface.core.rates import most_accurate_threshold, threshold_at_fmr
 from evenface.evaluation.pairs import Pairs
-from evenface.evaluation.rates import most_accurate_threshold, threshold_at_fmr
 
 
 @dataclass(frozen=True)

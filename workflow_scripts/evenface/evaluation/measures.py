@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from evenface.evaluation import calibration_error, fairness, rates
+from evenface.core import calibration_error, fairness, rates
+from evenface.core.names import at
 from evenface.evaluation.held_out import HeldOut
-from evenface.evaluation.names import at
 from evenface.evaluation.pairs import Pairs
 
 Measures = dict[str, np.ndarray]

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from evenface.core.rates import allowed_false_matches, share
 from evenface.evaluation.pairs import IMPOSTOR, Pairs, by_class_and_group
-from evenface.evaluation.rates import allowed_false_matches, share
 
 CHUNK = 256
 """Rows of weights handled at once: few enough to stay in the processor's cache."""

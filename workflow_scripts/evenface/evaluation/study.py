@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evenface.core import fairness
+from evenface.core.intervals import Interval
+from evenface.core.names import FOLD_MEAN, POOLED, RAW, at
+from evenface.core.support import supported
 from evenface.errors import InputError
-from evenface.evaluation import fairness
 from evenface.evaluation.held_out import hold_out
-from evenface.evaluation.intervals import Interval
 from evenface.evaluation.measures import Measures, measure, over_folds
-from evenface.evaluation.names import FOLD_MEAN, POOLED, RAW, at
 from evenface.evaluation.pairs import GENUINE, IMPOSTOR, Pairs
 from evenface.evaluation.resampling import Resamples
-from evenface.evaluation.support import supported
 from evenface.evaluation.uncertainty import Uncertainty
 
 METRIC_COLUMNS = (

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from evenface.evaluation import intervals
-from evenface.evaluation.calibration_error import pair_losses
+from evenface.core import intervals
+from evenface.core.calibration_error import pair_losses
+from evenface.core.intervals import Estimate, Interval
+from evenface.core.names import at
+from evenface.core.rates import share, share_below
 from evenface.evaluation.held_out import HeldOut, errors_at
-from evenface.evaluation.intervals import Estimate, Interval
 from evenface.evaluation.measures import Measures
-from evenface.evaluation.names import at
 from evenface.evaluation.pairs import GENUINE, IMPOSTOR
-from evenface.evaluation.rates import share, share_below
 from evenface.evaluation.resampling import Resamples
 
 

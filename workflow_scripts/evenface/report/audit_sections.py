@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from evenface.evaluation.names import RAW
+from evenface.core.names import RAW
 from evenface.groups import ALL
 from evenface.report import audit_tables, cells, study_tables
 from evenface.report.builder import Builder

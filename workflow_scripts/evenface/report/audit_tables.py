@@ -4,11 +4,12 @@ import math
 
 import pandas as pd
 
-from evenface.evaluation.names import RAW
+from evenface import wording
+from evenface.core.names import RAW
+from evenface.core.results import Results, Value
 from evenface.groups import ALL
-from evenface.report import cells, wording
+from evenface.report import cells
 from evenface.report.exhibits import Cell, Table
-from evenface.report.results import Results, Value
 from evenface.report.study_tables import Body, rate_of
 
 KINDS = {

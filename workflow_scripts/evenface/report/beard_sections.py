@@ -8,12 +8,13 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from evenface.beard_study.categories import CATEGORIES
+from evenface import wording
+from evenface.analyses.beards.categories import CATEGORIES
+from evenface.core.results import Value
 from evenface.groups import ALL
-from evenface.report import cells, wording
+from evenface.report import cells
 from evenface.report.exhibits import Cell, Picture, Section, Table
 from evenface.report.figures import beards, rates, style
-from evenface.report.results import Value
 
 Exhibits = Iterator[Table | Picture]
 RATE_COLUMNS = {

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from evenface.core.results import Results
 from evenface.report.exhibits import Picture, Table
 from evenface.report.figures import style
-from evenface.report.results import Results
 from evenface.report.study_tables import Body
 
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from evenface.evaluation.names import FOLD_MEAN, POOLED
-from evenface.report import wording
+from evenface import wording
+from evenface.core.names import FOLD_MEAN, POOLED
+from evenface.core.results import BASELINE, Results, Value
 from evenface.report.exhibits import Cell
-from evenface.report.results import BASELINE, Results, Value
 
 INTERVALS = "Beneath each value is its 95% interval, from resampling people."
 SPREAD = "Each fold is measured alone; these are the mean and standard deviation over folds."

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from evenface.core.results import Value
 from evenface.facial_hair.attributes import ATTRIBUTES
 from evenface.report import cells
 from evenface.report.exhibits import Cell, Picture, Section, Table
 from evenface.report.figures import beards, style
-from evenface.report.results import Value
 
 Metrics = Mapping[str, pd.DataFrame]
 """Each variant's `metrics.csv`."""

@@ -4,11 +4,12 @@ import math
 
 import pandas as pd
 
+from evenface import wording
+from evenface.core.results import Value
 from evenface.faces.columns import STATUSES
 from evenface.groups import ALL
-from evenface.report import cells, wording
+from evenface.report import cells
 from evenface.report.exhibits import Cell, Table
-from evenface.report.results import Value
 
 PAIR_HEADINGS = {
     "possible": "Possible genuine pairs",

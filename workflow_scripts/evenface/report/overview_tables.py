@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 
+from evenface import wording
 from evenface.calibrators.catalogue import CALIBRATORS
-from evenface.evaluation.names import FOLD_MEAN, POOLED, RAW, at
+from evenface.core.names import FOLD_MEAN, POOLED, RAW, at
+from evenface.core.results import Results
 from evenface.groups import ALL
-from evenface.report import cells, wording
+from evenface.report import cells
 from evenface.report.exhibits import Cell, Table
-from evenface.report.results import Results
 
 
 def all_studies(studies: Sequence[Results], scope: str) -> Table:

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 
+from evenface import wording
 from evenface.calibrators.production import ShippedCalibrator
-from evenface.report import cells, wording
+from evenface.core.results import Results, Value
+from evenface.report import cells
 from evenface.report.exhibits import Cell, Section, Table
-from evenface.report.results import Results, Value
 
 
 def shipping_section(results: Results, shipped: Sequence[ShippedCalibrator]) -> Section:

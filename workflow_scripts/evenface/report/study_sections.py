@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from evenface.evaluation.names import FOLD_MEAN, POOLED, at
-from evenface.report import cells, study_tables, wording
+from evenface import wording
+from evenface.core.names import FOLD_MEAN, POOLED, at
+from evenface.core.results import BASELINE, Where
+from evenface.report import cells, study_tables
 from evenface.report.builder import Builder
 from evenface.report.exhibits import Picture, Section, Table
 from evenface.report.figures import probabilities, rates, tradeoffs
-from evenface.report.results import BASELINE, Where
 from evenface.report.study_tables import by_group, by_metric
 
 Exhibits = Iterator[Table | Picture]

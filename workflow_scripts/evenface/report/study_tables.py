@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from evenface.evaluation.names import FOLD_MEAN, POOLED, RAW
+from evenface import wording
+from evenface.core.names import FOLD_MEAN, POOLED, RAW
+from evenface.core.results import Results, Value, Where
 from evenface.groups import ALL, NOT_IN_GAPS
-from evenface.report import cells, wording
+from evenface.report import cells
 from evenface.report.exhibits import Cell
-from evenface.report.results import Results, Value, Where
 
 Body = tuple[dict[str, str], list[list[Cell]]]
 """A table's columns and rows."""

@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 
 from evenface.report.exhibits import Cell, Table
-from evenface.report.wording import EMPTY, MINUS
+from evenface.wording import EMPTY, MINUS
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 LATEX = str.maketrans(

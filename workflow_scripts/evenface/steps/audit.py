@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenface.audit import breakdowns, counting, label_errors
-from evenface.audit import tables as audit_tables
-from evenface.audit.culprits import Culprits
-from evenface.audit.impostors import HeldOutImpostors, pairs_wanted
-from evenface.audit.scoring import Scores
-from evenface.audit.tally import People
+from evenface.analyses import label_errors
 from evenface.calibrators.storage import load
+from evenface.core import breakdowns, counting
+from evenface.core import tables as audit_tables
+from evenface.core.culprits import Culprits
+from evenface.core.sampling import HeldOutImpostors, pairs_wanted
+from evenface.core.sources import Scores
+from evenface.core.tally import People
 from evenface.faces.embeddings_file import Embeddings, read_embeddings
 from evenface.files import replacing_folder
 from evenface.groups import ALL, MIXED, NOT_IN_GAPS

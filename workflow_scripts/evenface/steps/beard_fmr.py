@@ -6,7 +6,7 @@ from typing import Any
 import h5py
 import pandas as pd
 
-from evenface.beard_study.study import analyse
+from evenface.analyses.beards.study import analyse
 from evenface.errors import InputError
 from evenface.faces.compute import choose_device
 from evenface.files import replacing_folder

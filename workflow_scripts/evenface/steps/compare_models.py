@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from evenface.audit.models import compare_models
+from evenface.analyses.comparison import compare_models
 from evenface.steps import tables
 
 

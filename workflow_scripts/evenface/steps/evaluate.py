@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.special import expit
 
 from evenface.calibrators.catalogue import CALIBRATORS
+from evenface.core.names import RAW
 from evenface.evaluation.group_fits import COLUMNS, compare_fits
-from evenface.evaluation.names import RAW
 from evenface.evaluation.study import evaluate
 from evenface.steps import tables
 

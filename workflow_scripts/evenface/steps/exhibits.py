@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from evenface.calibrators.production import load
-from evenface.evaluation.names import RAW
+from evenface.core.names import RAW
 from evenface.files import replacing_folder
 from evenface.report.audit_sections import AuditSections
 from evenface.report.beard_sections import BeardSections

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from evenface.evaluation.names import RAW
+from evenface.core.names import RAW
 from evenface.steps import tables
 
 OF_EACH_METHOD = ("operating_points", "gaps", "fmr_matrix")

@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from evenface.evaluation.names import FOLD_MEAN, POOLED
+from evenface.core.names import FOLD_MEAN, POOLED
+from evenface.core.results import Results
 from evenface.files import replacing
 from evenface.report import data_tables, overview_tables
 from evenface.report.audit_tables import model_comparison
 from evenface.report.exhibits import Chapter, Section
 from evenface.report.page import render
-from evenface.report.results import Results
 from evenface.steps.chapters import write_tables
 from evenface.steps.provenance import provenance
 from evenface.steps.study_results import read_study

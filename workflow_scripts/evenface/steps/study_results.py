@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from evenface.report.results import Results
+from evenface.core.results import Results
 from evenface.steps.tables import read_results
 
 

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.special import ndtri
 
 from evenface.calibrators.catalogue import CALIBRATORS
-from evenface.evaluation.intervals import ALPHA
-from evenface.evaluation.names import at
+from evenface.core.intervals import ALPHA
+from evenface.core.names import at
+from evenface.core.results import BASELINE, Results, Value, Where
 from evenface.groups import ALL, NOT_IN_GAPS
-from evenface.report.results import BASELINE, Results, Value, Where
-from evenface.report.wording import calibrator_label, listed, number, percent, rate
+from evenface.wording import calibrator_label, listed, number, percent, rate
 
 
 def widened(difference: Value, candidates: int) -> Value:

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from evenface.evaluation.names import RAW
+from evenface.core.names import RAW
+from evenface.core.results import Results, Where
 from evenface.groups import ALL, NOT_IN_GAPS
-from evenface.report.results import Results, Where
-from evenface.report.wording import factor, listed, percent
+from evenface.wording import factor, listed, percent
 
 ERRORS = {"fmr": "false matches", "fnmr": "false non-matches"}
 GAP_KEYS = ("worst_group", "worst", "best_group", "best", "ratio", "ratio_low", "ratio_high")

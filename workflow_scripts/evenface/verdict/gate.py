@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from evenface.evaluation.names import RAW
+from evenface.core.names import RAW
+from evenface.core.results import Results
 from evenface.groups import ALL, NOT_IN_GAPS
-from evenface.report.results import Results
-from evenface.report.wording import factor, percent
+from evenface.wording import factor, percent
 
 LIMITS = ("max_fmr_ratio", "max_fnmr_ratio", "max_fmr", "max_fnmr")
 ENDINGS = {"estimate": "", "lower_limit": "_low", "upper_limit": "_high"}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenface.report.results import Results
+from evenface.core.results import Results
 from evenface.verdict.choices import choose_calibrator, choose_model
 from evenface.verdict.findings import caveats, finding
 from evenface.verdict.gate import judge

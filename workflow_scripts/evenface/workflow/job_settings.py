@@ -12,8 +12,8 @@ from typing import Any
 
 from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.config.load import PATH_KEYS
+from evenface.core.names import RAW
 from evenface.datasets.formats import FORMATS
-from evenface.evaluation.names import RAW
 from evenface.faces.records import DETECTORS, NO_DETECTOR, Weights
 from evenface.faces.user_models import model_record
 from evenface.files import stamp, write_if_changed

@@ -6,9 +6,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
-from evenface.beard_study.categories import CATEGORIES
+from evenface.analyses.beards.categories import CATEGORIES
+from evenface.core.results import Value
 from evenface.report.figures import rates, style
-from evenface.report.results import Value
 
 FOCUSES = {
     "With a CS photo": ("CS-CS", "CA-CS", "CS-S2S"),

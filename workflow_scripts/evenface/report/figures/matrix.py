@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from evenface.report import wording
+from evenface import wording
 from evenface.report.figures import style
 
 MOST_WITH_NUMBERS = 12

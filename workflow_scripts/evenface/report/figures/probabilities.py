@@ -6,11 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import expit
 
-from evenface.evaluation import curves
+from evenface import wording
+from evenface.core import curves
+from evenface.core.results import Results
 from evenface.groups import ALL
-from evenface.report import wording
 from evenface.report.figures import style
-from evenface.report.results import Results
 
 POINTS = 1600
 PREDICTED, OBSERVED = "Predicted probability of a match", "Share of genuine pairs"

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from evenface.report import wording
+from evenface import wording
+from evenface.core.results import Results, Value, Where
 from evenface.report.figures import style
-from evenface.report.results import Results, Value, Where
 from evenface.report.study_tables import rate_of
 
 NAMES = {"fmr": "False match rate", "fnmr": "False non-match rate"}

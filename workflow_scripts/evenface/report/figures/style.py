@@ -14,7 +14,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from evenface.report.wording import group_label, rate
+from evenface.wording import group_label, rate
 
 WIDTH = 10
 COLUMNS = 4

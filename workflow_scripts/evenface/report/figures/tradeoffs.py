@@ -9,12 +9,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from evenface.evaluation import curves
-from evenface.evaluation.names import FOLD_MEAN
+from evenface import wording
+from evenface.core import curves
+from evenface.core.names import FOLD_MEAN
+from evenface.core.results import Results
 from evenface.groups import ALL
-from evenface.report import wording
 from evenface.report.figures import style
-from evenface.report.results import Results
 
 
 def det(results: Results, held: pd.DataFrame) -> Figure:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from evenface.audit.counting import Counts
-from evenface.evaluation import fairness, intervals
-from evenface.evaluation.support import MIN_ERRORS, MIN_PEOPLE, REFERENCE_FNMR, enough
+from evenface.core import fairness, intervals
+from evenface.core.counting import Counts
+from evenface.core.support import MIN_ERRORS, MIN_PEOPLE, REFERENCE_FNMR, enough
 from evenface.groups import ALL, NOT_IN_GAPS
 
 GAP_COLUMNS = [

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from evenface.core.names import at
 from evenface.evaluation.measures import Measures
-from evenface.evaluation.names import at
 from evenface.evaluation.pairs import GENUINE, IMPOSTOR, Pairs
 
 MIN_ERRORS = 10

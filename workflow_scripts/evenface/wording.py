@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evenface.calibrators.catalogue import CALIBRATORS
-from evenface.evaluation.names import RAW
+from evenface.core.names import RAW
 from evenface.groups import ALL
 
 EMPTY = "\N{EN DASH}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from evenface.evaluation.rates import allowed_false_matches
+from evenface.core.rates import allowed_false_matches
 
 HELD = 1 << 22
 """The most scores that one pass keeps. A threshold that lies deeper takes further passes."""

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evenface.core.products import products_on
+from evenface.core.rates import allowed_false_matches
 from evenface.errors import InputError
-from evenface.evaluation.products import products_on
-from evenface.evaluation.rates import allowed_false_matches
 
 MAX_FALSE_MATCHES = 10_000_000
 """Finding a threshold holds the pairs above it in memory, at about 80 bytes each."""

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from evenface.audit.impostors import BLOCK, Block, HeldOutImpostors
 from evenface.calibrators.contract import Calibrator, Pairs
+from evenface.core.sampling import BLOCK, Block, HeldOutImpostors
 
 REMEMBERED = 1 << 22
 """Up to this many further pairs are scored once and kept. More are scored again in each pass."""

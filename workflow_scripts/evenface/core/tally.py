@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evenface.audit.breakdowns import Breakdown
-from evenface.audit.impostors import Block
-from evenface.evaluation.intervals import Estimate, effective_size
-from evenface.evaluation.rates import share
-from evenface.evaluation.support import MIN_ERRORS
+from evenface.core.breakdowns import Breakdown
+from evenface.core.intervals import Estimate, effective_size
+from evenface.core.rates import share
+from evenface.core.sampling import Block
+from evenface.core.support import MIN_ERRORS
 
 MOST_COLUMNS = 8192
 """Beyond this, several people share a column and are left out together. It bounds the memory."""

@@ -7,12 +7,12 @@ all the jackknife needs, so memory does not grow with the number of errors.
 import numpy as np
 import pandas as pd
 
-from evenface.beard_study.categories import AREAS, CATEGORIES, SIDES
-from evenface.beard_study.photos import Faces
-from evenface.evaluation.all_pairs import Scored
-from evenface.evaluation.intervals import Estimate, jackknife, rate_interval
-from evenface.evaluation.rates import share
-from evenface.evaluation.support import REFERENCE_FNMR, enough
+from evenface.analyses.beards.categories import AREAS, CATEGORIES, SIDES
+from evenface.analyses.beards.photos import Faces
+from evenface.core.all_pairs import Scored
+from evenface.core.intervals import Estimate, jackknife, rate_interval
+from evenface.core.rates import share
+from evenface.core.support import REFERENCE_FNMR, enough
 from evenface.groups import ALL
 
 

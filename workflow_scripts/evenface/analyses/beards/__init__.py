@@ -1,6 +1,6 @@
 """FMR and FNMR by group and beard area, over all pairs. `docs/beard-fmr.md` has the method.
 
-    from evenface.beard_study.study import analyse
+    from evenface.analyses.beards.study import analyse
 
     result = analyse(
         embeddings,          # unit vectors: an array, or an open HDF5 data set

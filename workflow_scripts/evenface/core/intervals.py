@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
-from evenface.evaluation.rates import share
+from evenface.core.rates import share
 
 ALPHA = 0.05
 

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from evenface.evaluation.names import POOLED
+from evenface.core.names import POOLED
 from evenface.evaluation.study import evaluate
 
 COLUMNS = [

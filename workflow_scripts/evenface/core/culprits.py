@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from evenface.audit.breakdowns import Breakdown
-from evenface.audit.counting import Point
-from evenface.audit.impostors import Block
+from evenface.core.breakdowns import Breakdown
+from evenface.core.counting import Point
+from evenface.core.sampling import Block
 
 SHOWN = 10
 KINDS = ("false_match", "false_non_match")

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evenface.beard_study.categories import CATEGORIES, SIDES
-from evenface.beard_study.photos import Faces
-from evenface.beard_study.tally import Tally
-from evenface.evaluation import fairness, intervals
-from evenface.evaluation.all_pairs import AllPairs
-from evenface.evaluation.rates import allowed_false_matches
-from evenface.evaluation.support import MIN_ERRORS, MIN_PEOPLE
+from evenface.analyses.beards.categories import CATEGORIES, SIDES
+from evenface.analyses.beards.photos import Faces
+from evenface.analyses.beards.tally import Tally
+from evenface.core import fairness, intervals
+from evenface.core.all_pairs import AllPairs
+from evenface.core.rates import allowed_false_matches
+from evenface.core.support import MIN_ERRORS, MIN_PEOPLE
 from evenface.protocol.folds import assign_folds
 
 SINGLE, BY_CATEGORY = "single", "by_category"

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenface.audit.breakdowns import Breakdown
-from evenface.audit.impostors import Block
-from evenface.audit.scoring import Scores
-from evenface.audit.tally import People, Tally
-from evenface.audit.thresholds import thresholds_at_fmr
+from evenface.core.breakdowns import Breakdown
+from evenface.core.sampling import Block
+from evenface.core.sources import Scores
+from evenface.core.tally import People, Tally
+from evenface.core.thresholds import thresholds_at_fmr
 
 
 class Point(NamedTuple):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evenface.evaluation.rates import share_below
+from evenface.core.rates import share_below
 
 SMALLEST_IMPROVEMENT = 1e-12
 """An AUROC that rises by less than this has only been rounded differently."""

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from evenface.beard_study.categories import AREAS, CATEGORIES, SIDES
-from evenface.beard_study.photos import Faces
-from evenface.evaluation.all_pairs import Scored
+from evenface.analyses.beards.categories import AREAS, CATEGORIES, SIDES
+from evenface.analyses.beards.photos import Faces
+from evenface.core.all_pairs import Scored
 
 MAX_PHOTOS = 1500
 """Of each area, for the impostor curves. Binning every score would cost more than the study."""

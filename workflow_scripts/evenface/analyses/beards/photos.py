@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evenface.beard_study.categories import AREAS, CATEGORY_OF
+from evenface.analyses.beards.categories import AREAS, CATEGORY_OF
+from evenface.core.all_pairs import Scored
+from evenface.core.rates import share
 from evenface.errors import InputError
-from evenface.evaluation.all_pairs import Scored
-from evenface.evaluation.rates import share
 
 LEFT_OUT = ("no_embedding", "no_beard_area", "low_confidence")
 """The reasons for leaving a photo out. It counts under the first that applies."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from evenface.evaluation.names import POOLED, RAW
+from evenface.core.names import POOLED, RAW
 from evenface.groups import ALL, NOT_IN_GAPS
-from evenface.report.wording import rate
+from evenface.wording import rate
 
 BASELINE = "beta"
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from evenface.audit.breakdowns import Breakdown
+from evenface.core.breakdowns import Breakdown
 
 TWO_NAMES, ODD_PHOTO = "one_person_two_names", "photo_of_someone_else"
 COLUMNS = [

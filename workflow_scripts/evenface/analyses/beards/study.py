@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evenface.beard_study import histograms, thresholds
-from evenface.beard_study.categories import CATEGORIES
-from evenface.beard_study.photos import Faces, account, screen
-from evenface.beard_study.tally import Tally
+from evenface.analyses.beards import histograms, thresholds
+from evenface.analyses.beards.categories import CATEGORIES
+from evenface.analyses.beards.photos import Faces, account, screen
+from evenface.analyses.beards.tally import Tally
+from evenface.core.all_pairs import AllPairs
+from evenface.core.rates import allowed_false_matches, impostors_needed
+from evenface.core.support import MIN_ERRORS, MIN_PEOPLE
 from evenface.errors import InputError, suggest
-from evenface.evaluation.all_pairs import AllPairs
-from evenface.evaluation.rates import allowed_false_matches, impostors_needed
-from evenface.evaluation.support import MIN_ERRORS, MIN_PEOPLE
 from evenface.groups import NOT_IN_GAPS
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from evenface.evaluation.calibration_error import BINS, equal_count_bins
-from evenface.evaluation.rates import by_class, error_counts
+from evenface.core.calibration_error import BINS, equal_count_bins
+from evenface.core.rates import by_class, error_counts
 from evenface.groups import NOT_IN_GAPS
 
 MAX_POINTS = 500

@@ -1,8 +1,13 @@
 """evenface: from face photos to a report on whom a verification model fails."""
 
+from importlib.util import find_spec
+
+from snakemake.exceptions import WorkflowError
 from snakemake.utils import min_version
 
 min_version("9.27")
+if not find_spec("numpy"):
+    raise WorkflowError("evenface needs numpy beside Snakemake. Install it there, or use `make run`.")
 
 
 include: "rules/common.smk"

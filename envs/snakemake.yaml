@@ -4,7 +4,8 @@ channels:
 dependencies:
   - python=3.12
   - conda=26.7.3
-  - openpyxl=3.1.5  # tables are checked while the workflow loads, .xlsx ones too
+  - numpy=2.5.4  # inputs and calibrators' settings are checked while the workflow loads
+  - openpyxl=3.1.5  # .xlsx tables too
   - pip
   - pip:
       - snakemake==9.27.2

@@ -1,6 +1,10 @@
+import numpy as np
 import pytest
 
 from evenface.calibrators.catalogue import CALIBRATORS, create
+from evenface.calibrators.clustered import FairCal
+from evenface.calibrators.contract import Calibrator, Pairs
+from evenface.calibrators.entry import Entry, number
 from evenface.errors import InputError
 
 
@@ -27,3 +31,39 @@ def test_each_default_meets_its_own_schema(name):
 def test_a_wrong_name_or_setting_gets_a_remedy(name, settings, message):
     with pytest.raises(InputError, match=message):
         create(name, settings)
+
+
+def test_a_class_is_built_as_in_scikit_learn():
+    built = FairCal(clusters=20, seed=1)
+    assert (built.name, built.seed) == ("faircal", 1)
+    assert built.settings == {"clusters": 20, "min_pairs": 10}
+    assert (built.entry.module, built.entry.class_name) == ("clustered", "FairCal")
+    with pytest.raises(InputError, match="Did you mean 'clusters'"):
+        FairCal(cluster=20)
+
+
+class Midpoint(Calibrator):
+    entry = Entry("Midpoint", settings={"slope": number(1.0, "Log odds for a unit of score.")})
+
+    def _fit(self, pairs, same):
+        return {"middle": np.array([pairs.scores.mean()])}, {}
+
+    def _logits(self, arrays, pairs):
+        return self.settings["slope"] * (pairs.scores - arrays["middle"])
+
+
+def test_a_class_from_elsewhere_fits_without_being_registered():
+    pairs = Pairs(np.array([0.0, 0.25, 0.75, 1.0]))
+    logits = Midpoint(slope=4).fit(pairs, np.array([0, 0, 1, 1])).logits(pairs)
+    assert logits.tolist() == [-2, -1, 1, 2]
+
+
+def test_a_subclass_is_not_saved_under_its_parents_name():
+    assert type("Mine", (FairCal,), {})().name == "Mine"
+
+
+def test_the_released_constructor_borrows_the_needs_of_the_name():
+    class Bare(Calibrator):
+        _fit, _logits = Midpoint._fit, Midpoint._logits
+
+    assert Bare("oracle", {"slope": 2}, 0, "cpu").entry.needs_groups_to_predict

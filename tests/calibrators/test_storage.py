@@ -47,7 +47,7 @@ def test_predicting_imports_numpy_and_safetensors_alone(tmp_path):
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     output = subprocess.check_output([sys.executable, "-c", IMPORTS], cwd=tmp_path, env=environment)
     for_catalogue, for_predicting, logits = json.loads(output)
-    assert for_catalogue == ["evenface"]
+    assert for_catalogue == ["evenface", "numpy"]
     assert for_predicting == ["evenface", "numpy", "safetensors"]
     for name, calibrator in fitted.items():
         np.testing.assert_allclose(logits[name], calibrator.logits(pairs), atol=1e-9)

@@ -22,7 +22,7 @@ def load_calibrator(
     `model` is the name or the record of the model that makes your embeddings. If it is given, a
     calibrator that was fitted for another model is refused.
     """
-    # The Snakefile imports this package where numpy is absent.
+    # The Snakefile imports this package where safetensors is absent.
     from evenface.calibrators.production import load
 
     return load(path, model)

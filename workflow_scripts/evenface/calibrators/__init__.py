@@ -1,5 +1,5 @@
 """Maps from a pair of faces to the probability that they show one person.
 
-`catalogue` lists and creates the methods, `contract` says what they share, and `storage`
-saves them. This file and `catalogue` need the standard library only.
+`contract` says what the methods share, `catalogue` names the built-in ones, and `storage` saves
+them. Snakemake's environment imports every method's module, and holds numpy but no scipy or torch.
 """

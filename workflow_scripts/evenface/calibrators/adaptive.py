@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs, log_sigmoid, sigmoid
+from evenface.calibrators.entry import L2_PENALTY, Entry, count, rate
 from evenface.calibrators.features import distinct_faces, moments, per_face, standardised
 from evenface.calibrators.network import forward, layer_arrays, shuffled_batches
 
@@ -21,6 +22,14 @@ class AdaptiveLinear(Calibrator):
     Since w.m = (w.z1 + w.z2) / sqrt(2 + 2s), neither fitting nor predicting needs a vector for
     each pair.
     """
+
+    name = "ac_linear"
+    entry = Entry(
+        "AC-Linear",
+        summary="Logistic regression on the score and on where the pair lies among the embeddings.",
+        needs_embeddings=True,
+        settings={"l2_penalty": L2_PENALTY},
+    )
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         from scipy.optimize import minimize
@@ -64,6 +73,19 @@ class AdaptiveLinear(Calibrator):
 class AdaptiveMlp(Calibrator):
     """One hidden ReLU layer on [m, s], trained by Adam on the cross-entropy."""
 
+    name = "ac_mlp"
+    entry = Entry(
+        "AC-MLP",
+        summary="A small network on the score and on where the pair lies among the embeddings.",
+        needs_embeddings=True,
+        settings={
+            "width": count(128, "Units in the hidden layer."),
+            "epochs": count(5, "Passes over the calibration pairs."),
+            "min_steps": count(2000, "Training goes on until this many steps.", minimum=0),
+            "batch_size": count(64, "Pairs in a step."),
+            "learning_rate": rate(1e-3),
+        },
+    )
     block_size = 4096
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:

@@ -6,9 +6,36 @@ import numpy as np
 
 from evenface.calibrators.beta import bounded_scale, fit_global, global_logits
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs
+from evenface.calibrators.entry import Entry, count, number, rate
 from evenface.calibrators.features import face_labels, per_face
 from evenface.calibrators.labels import codes_of, groups_to_compare
 from evenface.calibrators.network import forward
+
+
+def _schedule(
+    identity_epochs: int,
+    identity_rate: float,
+    discriminator_epochs: int,
+    map_rate: float,
+    enough_accuracy: float,
+) -> dict[str, dict]:
+    return {
+        "width": count(256, "Dimensions of the mapped embedding."),
+        "fairness_weight": number(10.0, "Weight of the loss that hides the group.", minimum=0),
+        "batch_size": count(400, "Faces in a step."),
+        "identity_epochs": count(identity_epochs, "Epochs on identity alone, at the start."),
+        "identity_learning_rate": rate(identity_rate, "Adam's rate in those epochs."),
+        "rounds": count(20, "Turns that the map and the discriminators each take."),
+        "map_epochs": count(5, "Epochs of the map in a round."),
+        "map_learning_rate": rate(map_rate, "Adam's rate for the map in the rounds."),
+        "restart_every": count(10, "Rounds after which the discriminators start afresh."),
+        "discriminator_epochs": count(discriminator_epochs, "Epochs of a fresh discriminator."),
+        "catch_up_epochs": count(5, "Most epochs of a discriminator in a round."),
+        "enough_accuracy": number(
+            enough_accuracy, "A discriminator above this ends its turn.", minimum=0, maximum=1
+        ),
+        "discriminator_learning_rate": rate(1e-3, "Adam's rate for the discriminators."),
+    }
 
 
 class Agenda(Calibrator):
@@ -16,6 +43,23 @@ class Agenda(Calibrator):
     Recognition": the map fights one discriminator.
     """
 
+    name = "agenda"
+    entry = Entry(
+        "AGENDA",
+        summary="Maps the embeddings so that a discriminator cannot tell the group, "
+        "then compares them.",
+        needs_embeddings=True,
+        needs_groups_to_fit=True,
+        needs_identities=True,
+        needs_torch=True,
+        settings=_schedule(
+            identity_epochs=50,
+            identity_rate=1e-3,
+            discriminator_epochs=25,
+            map_rate=1e-3,
+            enough_accuracy=0.9,
+        ),
+    )
     block_size = 1 << 13
     discriminator_widths: ClassVar[tuple[int, ...]] = (128,)
 
@@ -44,6 +88,26 @@ class Pass(Agenda):
     Recognition": the map fights the strongest of several deeper discriminators.
     """
 
+    name = "pass"
+    entry = Entry(
+        "PASS",
+        summary="Maps the embeddings to hide the group from the strongest of several "
+        "discriminators.",
+        needs_embeddings=True,
+        needs_groups_to_fit=True,
+        needs_identities=True,
+        needs_torch=True,
+        settings={
+            "discriminators": count(2, "Discriminators in the ensemble."),
+            **_schedule(
+                identity_epochs=100,
+                identity_rate=1e-2,
+                discriminator_epochs=100,
+                map_rate=1e-4,
+                enough_accuracy=0.95,
+            ),
+        },
+    )
     discriminator_widths = (128, 64)
 
 

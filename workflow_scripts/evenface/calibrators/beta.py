@@ -11,6 +11,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs, has_both_classes
+from evenface.calibrators.entry import Entry
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _MARGIN = 0.05
@@ -18,6 +19,13 @@ _MARGIN = 0.05
 
 class Beta(Calibrator):
     """One beta map for every pair."""
+
+    name = "beta"
+    entry = Entry(
+        "Beta",
+        summary="One smooth curve from score to probability for everyone: the baseline.",
+        monotone_in_group=True,
+    )
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         return fit_global(pairs.scores, same, scale_of(pairs)), {}

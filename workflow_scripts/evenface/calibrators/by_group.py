@@ -10,6 +10,7 @@ from evenface.calibrators.beta import (
     observed_scale,
 )
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs
+from evenface.calibrators.entry import SHARED_FMR, Entry, minimum
 from evenface.calibrators.features import moments, standardised
 from evenface.calibrators.labels import group_names, pack, pair_codes, unpack
 from evenface.calibrators.shifts import fit_shifted, fit_shifts
@@ -17,6 +18,16 @@ from evenface.calibrators.shifts import fit_shifted, fit_shifts
 
 class Oracle(Calibrator):
     """A beta map for each group."""
+
+    name = "oracle"
+    entry = Entry(
+        "Oracle",
+        summary="Fits a beta curve for each group.",
+        needs_groups_to_fit=True,
+        needs_groups_to_predict=True,
+        monotone_in_group=True,
+        settings={"min_pairs": minimum(10, "group", "pairs of either class")},
+    )
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         names, _, members = _split(pairs)
@@ -32,6 +43,16 @@ class Oracle(Calibrator):
 class GroupThresholds(Calibrator):
     """GST, after Robinson et al., "Face Recognition: Too Bias, or Not Too Bias?"."""
 
+    name = "gst"
+    entry = Entry(
+        "GST",
+        summary="Shifts each group's scores so that the groups share a threshold.",
+        needs_groups_to_fit=True,
+        needs_groups_to_predict=True,
+        monotone_in_group=True,
+        settings={"fmr": SHARED_FMR, "min_impostors": minimum(20, "group", "impostor pairs")},
+    )
+
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         names, codes, members = _split(pairs)
         shifts, fallbacks = fit_shifts(
@@ -46,6 +67,16 @@ class GroupThresholds(Calibrator):
 
 class DemoNorm(Calibrator):
     """M3 of Linghu et al., "Score Normalization for Demographic Fairness in Face Recognition"."""
+
+    name = "demonorm"
+    entry = Entry(
+        "DemoNorm",
+        summary="Standardises each group's scores by the mean and spread of its impostor scores.",
+        needs_groups_to_fit=True,
+        needs_groups_to_predict=True,
+        monotone_in_group=True,
+        settings={"min_impostors": minimum(20, "group", "impostor pairs")},
+    )
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         names, codes, members = _split(pairs)

@@ -6,11 +6,13 @@ import numpy as np
 
 from evenface.calibrators.beta import fit_local, global_logits, map_logits
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs, log_sigmoid
+from evenface.calibrators.entry import SHARED_FMR, Entry, count, minimum
 from evenface.calibrators.features import nearest_centres
 from evenface.calibrators.shifts import fit_shifted, fit_shifts
 
 _SEEDING_FACES = 10
 """k-means++ picks its starts among this many faces a cluster. On all, it outlasts the k-means."""
+_K_MEANS = count(100, "Clusters that k-means makes of the calibration faces.")
 
 
 class FairCal(Calibrator):
@@ -18,6 +20,17 @@ class FairCal(Calibrator):
 
     A pair gets the mean of its two clusters' probabilities, weighted by their pair counts.
     """
+
+    name = "faircal"
+    entry = Entry(
+        "FairCal",
+        summary="Clusters the faces and fits a beta curve for each cluster.",
+        needs_embeddings=True,
+        settings={
+            "clusters": _K_MEANS,
+            "min_pairs": minimum(10, "cluster", "pairs of either class"),
+        },
+    )
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         centres, members = _cluster(pairs, self.settings["clusters"], self.seed)
@@ -41,6 +54,18 @@ class FairScoreNormalisation(Calibrator):
     """FSN: Terhörst et al., "Post-comparison mitigation of demographic bias in face recognition
     using fair score normalization". A score falls by the mean shift of its two clusters.
     """
+
+    name = "fsn"
+    entry = Entry(
+        "FSN",
+        summary="Clusters the faces and shifts scores so that the clusters share a threshold.",
+        needs_embeddings=True,
+        settings={
+            "clusters": _K_MEANS,
+            "fmr": SHARED_FMR,
+            "min_impostors": minimum(20, "cluster", "impostor pairs"),
+        },
+    )
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         centres, members = _cluster(pairs, self.settings["clusters"], self.seed)

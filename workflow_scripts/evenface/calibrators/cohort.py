@@ -3,6 +3,7 @@
 import numpy as np
 
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs
+from evenface.calibrators.entry import L2_PENALTY, Entry, count, number
 from evenface.calibrators.features import distinct_faces, face_labels, moments, standardised
 from evenface.calibrators.labels import fingerprints
 from evenface.calibrators.tempered import fit_line, held_out_loss, line_logits
@@ -25,6 +26,23 @@ class Cohort(Calibrator):
     both people of a pair are left out of it: the pair then looks as one of new people would.
     """
 
+    name = "cohort"
+    entry = Entry(
+        "Cohort",
+        summary="Judges a score by how the two faces score against the people who "
+        "look most like them.",
+        needs_embeddings=True,
+        needs_identities=True,
+        holds_faces=True,
+        settings={
+            "neighbours": count(100, "People nearest to a face whose scores are read."),
+            "max_people": count(2000, "Most people that are sampled for the cohort.", minimum=3),
+            "knee": number(
+                3.0, "Log odds below minus this fall ever more slowly.", exclusiveMinimum=0
+            ),
+            "l2_penalty": L2_PENALTY,
+        },
+    )
     block_size = 2048
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:

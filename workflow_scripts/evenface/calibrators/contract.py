@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from evenface.calibrators.catalogue import CALIBRATORS
+from evenface.calibrators.entry import Entry
 from evenface.errors import InputError
 
 Arrays = dict[str, np.ndarray]
@@ -91,21 +91,40 @@ class Pairs:
 
 
 class Calibrator(ABC):
-    """A map from pairs to the probability of a match. Get one from `catalogue.create`.
+    """A map from pairs to the probability of a match, built as `FairCal(clusters=20, seed=1)`.
 
-    A method implements `_fit`, which returns named arrays, and `_logits`, which reads those
-    arrays and nothing else that was learnt. Only `_fit` may import more than numpy.
+    A method declares its `entry`, and implements `_fit`, which returns named arrays, and
+    `_logits`, which reads those arrays and nothing else that was learnt. Only `_fit` may import
+    more than numpy. `device` is where the methods that need torch are fitted.
     """
 
+    name = ""
+    """The name in messages, configs and saved files. It is the class's, unless one is declared."""
+    entry = Entry("")
     block_size: ClassVar[int] = 1 << 18
     """Pairs that `_logits` sees at once. A method that holds a vector for each pair lowers it."""
 
+    def __init_subclass__(cls) -> None:
+        # An inherited name would let a subclass be saved, and loaded again as its parent.
+        cls.name = vars(cls).get("name", cls.__name__)
+        cls.entry = replace(
+            cls.entry, module=cls.__module__.rpartition(".")[2], class_name=cls.__name__
+        )
+
     def __init__(
-        self, name: str, settings: Mapping[str, Any], seed: int = 0, device: str = "cpu"
+        self,
+        name: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        seed: int = 0,
+        device: str = "cpu",
+        **chosen: Any,
     ) -> None:
-        self.name = name
-        self.entry = CALIBRATORS[name]
-        self.settings = dict(settings)
+        self.name = name or self.name
+        if name and not self.entry.label:  # a class that declares nothing borrows a built-in's
+            from evenface.calibrators.catalogue import CALIBRATORS
+
+            self.entry = CALIBRATORS.get(name, self.entry)
+        self.settings = self.entry.complete(self.name, chosen) | dict(settings or {})
         self.seed = seed
         self.device = device
         self.metadata: dict[str, str] = {}

@@ -4,6 +4,7 @@ import numpy as np
 
 from evenface.calibrators.beta import fit_global, global_logits, scale_of
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs
+from evenface.calibrators.entry import Entry, count, number, rate
 from evenface.calibrators.features import moments, nearest_centres, standardised
 from evenface.calibrators.labels import groups_to_compare, pair_codes
 from evenface.calibrators.network import forward
@@ -15,6 +16,24 @@ class Frappe(Calibrator):
     The network reads the score and the clusters of the two faces, so it predicts without groups.
     """
 
+    name = "frappe"
+    entry = Entry(
+        "FRAPPÉ",
+        summary="Adds to the baseline a learnt correction that evens out the groups' "
+        "mean probabilities.",
+        needs_embeddings=True,
+        needs_groups_to_fit=True,
+        needs_torch=True,
+        settings={
+            "clusters": count(20, "Hierarchical clusters that feed the correction."),
+            "max_faces": count(5000, "Most faces that are sampled for clustering.", minimum=2),
+            "fairness_weight": number(1.0, "Weight of the gap between groups.", minimum=0),
+            "width": count(64, "Units in the hidden layer."),
+            "steps": count(2000, "Training steps."),
+            "batch_size": count(1024, "Pairs in a step."),
+            "learning_rate": rate(5e-5),
+        },
+    )
     block_size = 1 << 14
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from evenface.calibrators.beta import fit_global, global_logits, observed_scale
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs
+from evenface.calibrators.entry import Entry, count, number, rate
 from evenface.calibrators.labels import groups_to_compare, pair_codes
 from evenface.calibrators.network import forward
 
@@ -11,6 +12,29 @@ from evenface.calibrators.network import forward
 class FairTemplateComparison(Calibrator):
     """A network on |z1 - z2| replaces the cosine, under a penalty for treating groups unalike."""
 
+    name = "ftc"
+    entry = Entry(
+        "FTC",
+        summary="Replaces the cosine with a network that is penalised for treating "
+        "groups differently.",
+        needs_embeddings=True,
+        needs_groups_to_fit=True,
+        needs_torch=True,
+        settings={
+            "fairness_weight": number(
+                0.5,
+                "The penalty's share of the loss; cross-entropy has the rest.",
+                minimum=0,
+                exclusiveMaximum=1,
+            ),
+            "dropout": number(0.3, "Share of units dropped.", minimum=0, exclusiveMaximum=1),
+            "epochs": count(50, "Passes over the calibration pairs."),
+            "max_steps": count(1500, "Training ends after this many steps; 0 is no limit.", 0),
+            "batch_size": count(200, "Pairs in a step."),
+            "learning_rate": rate(1e-3),
+            "weight_decay": number(1e-3, "Adam's weight decay.", minimum=0),
+        },
+    )
     block_size = 2048
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:

@@ -3,11 +3,19 @@
 import numpy as np
 
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs
+from evenface.calibrators.entry import Entry
 from evenface.calibrators.features import moments, standardised
 
 
 class Platt(Calibrator):
     """Unregularised logistic regression on the score."""
+
+    name = "platt"
+    entry = Entry(
+        "Platt",
+        summary="Logistic regression on the score, for everyone.",
+        monotone_in_group=True,
+    )
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         from sklearn.linear_model import LogisticRegression
@@ -24,6 +32,13 @@ class Platt(Calibrator):
 
 class Isotonic(Calibrator):
     """The best non-decreasing map, joined linearly between its steps and level beyond them."""
+
+    name = "isotonic"
+    entry = Entry(
+        "Isotonic",
+        summary="One rising staircase from score to probability for everyone.",
+        monotone_in_group=True,
+    )
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         from sklearn.isotonic import IsotonicRegression

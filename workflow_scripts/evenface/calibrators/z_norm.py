@@ -4,6 +4,7 @@ import numpy as np
 
 from evenface.calibrators.beta import fit_global, global_logits, observed_scale
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs
+from evenface.calibrators.entry import Entry, minimum
 from evenface.calibrators.features import face_labels, standardised
 from evenface.calibrators.labels import (
     GLOBAL,
@@ -27,6 +28,19 @@ class DemoNormM11(Calibrator):
     reference's own identity is left out, also when predicting, since official folds may share
     people. The identity of face `b` is never read there: the two together are the label.
     """
+
+    name = "demonorm_m11"
+    entry = Entry(
+        "DemoNorm M1.1",
+        summary="Standardises a score by how its first face scores against other "
+        "people of its group.",
+        needs_embeddings=True,
+        needs_groups_to_fit=True,
+        needs_groups_to_predict=True,
+        needs_identities=True,
+        holds_faces=True,
+        settings={"min_identities": minimum(5, "group", "people")},
+    )
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         people = fingerprints(face_labels(pairs, *pairs.identities()))

@@ -1,0 +1,95 @@
+"""What a calibrator class declares about itself: its label, its needs and its settings."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+from evenface.errors import InputError, suggest
+
+
+@dataclass(frozen=True)
+class Entry:
+    """All that the config, the workflow and the report know about a method."""
+
+    label: str
+    module: str = ""
+    """The bare name of the class's module. Like `class_name`, it is filled in from the class."""
+    class_name: str = ""
+    summary: str = ""
+    needs_embeddings: bool = False
+    needs_groups_to_fit: bool = False
+    needs_groups_to_predict: bool = False
+    needs_identities: bool = False
+    """To fit. No method needs them to predict."""
+    needs_torch: bool = False
+    """To fit. No method needs it to predict."""
+    monotone_in_group: bool = False
+    """The method cannot change the ranking of the pairs inside a group."""
+    holds_faces: bool = False
+    """The saved file holds people's embeddings, which are personal data."""
+    settings: dict[str, dict] = field(default_factory=dict)
+    """The JSON schema of each setting."""
+
+    def complete(self, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the settings of the calibrator `name`: the given ones, checked, and defaults."""
+        settings = {key: schema["default"] for key, schema in self.settings.items()}
+        for key, value in given.items():
+            if key not in self.settings:
+                remedy = suggest(key, self.settings) if self.settings else "It takes none."
+                raise InputError(f"The calibrator '{name}' has no setting '{key}'. {remedy}")
+            settings[key] = _checked(f"{name}.{key}", value, self.settings[key])
+        return settings
+
+
+def count(default: int, description: str, minimum: int = 1) -> dict:
+    """Return the schema of a setting that is a whole number."""
+    return {"type": "integer", "minimum": minimum, "default": default, "description": description}
+
+
+def number(default: float, description: str, **bounds: float) -> dict:
+    """Return the schema of a setting that is a real number. `bounds` are JSON Schema's."""
+    return {"type": "number", **bounds, "default": default, "description": description}
+
+
+def rate(default: float, description: str = "Adam's learning rate.") -> dict:
+    """Return the schema of a learning rate."""
+    return number(default, description, exclusiveMinimum=0, maximum=1)
+
+
+def minimum(default: int, subset: str, what: str) -> dict:
+    """Return the schema of the least that a group or a cluster needs for a fit of its own."""
+    return count(default, f"A {subset} with fewer {what} gets the global treatment.", minimum=2)
+
+
+SHARED_FMR = number(
+    0.05, "The FMR at which thresholds are made equal.", exclusiveMinimum=0, exclusiveMaximum=1
+)
+L2_PENALTY = number(
+    1.0, "Half the squared weights times this is added to the summed log loss.", exclusiveMinimum=0
+)
+
+
+def _checked(key: str, value: Any, schema: dict) -> int | float:
+    """Return a setting as a plain number, if its schema allows it."""
+    whole = schema["type"] == "integer"
+    if (
+        isinstance(value, Real)
+        and not isinstance(value, bool)
+        and math.isfinite(real := float(value))
+        and (real.is_integer() or not whole)
+        and schema.get("minimum", -math.inf) <= real <= schema.get("maximum", math.inf)
+        and schema.get("exclusiveMinimum", -math.inf) < real
+        and real < schema.get("exclusiveMaximum", math.inf)
+    ):
+        return int(real) if whole else real
+    words = {
+        "minimum": "at least",
+        "exclusiveMinimum": "above",
+        "maximum": "at most",
+        "exclusiveMaximum": "below",
+    }
+    bounds = " and ".join(f"{words[bound]} {schema[bound]}" for bound in words if bound in schema)
+    kind = "a whole number" if whole else "a number"
+    raise InputError(f"The setting {key} is {value!r}. Make it {kind}, {bounds}.")

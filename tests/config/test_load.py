@@ -7,6 +7,7 @@ from evenface.errors import InputError
 from tests.workflow.runs import ROOT
 
 STAFF = "datasets:\n  staff: {format: folders, images: photos}\n"
+TRAIN = "facial_hair: {train: {demo: true, loss: bce, variants: {%s}}}"
 OURS = "{weights: a.onnx, size: 112, template: arcface, channels: rgb, mean: 127.5, std: 127.5}"
 
 
@@ -66,6 +67,8 @@ def test_a_users_own_model_can_be_named(load):
         (f"seed: 1\nseed: 2\n{STAFF}", "line 2: the key 'seed' is given twice"),
         (STAFF.replace("staff", "../up"), "cannot name a folder"),
         (STAFF.replace("staff", "Logs"), "cannot name a folder"),
+        (TRAIN % "a/b: {}", "cannot name a folder"),
+        (TRAIN % "a: {}, A: {}", "differ only in case"),
         (STAFF.replace("folders", "table"), "needs `table`"),
         (STAFF.replace("photos", "photos, table: a.csv"), "takes no `table`"),
         (f"models: {{dlib_resnet: {OURS}}}\n{STAFF}", "uses that name itself"),

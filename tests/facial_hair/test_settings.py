@@ -1,14 +1,13 @@
-import textwrap
 from pathlib import Path
 
 import jsonschema
 import pytest
 import yaml
 
-import evenface.facial_hair
 from evenface.config.parse import typed
 from evenface.errors import InputError
 from evenface.facial_hair import settings
+from tests.workflow.runs import ROOT
 
 FILES = {"images": "photos", "annotations": "a.csv", "partition": "p.csv"}
 
@@ -39,9 +38,8 @@ def test_weights_need_no_loss():
     assert variants(FILES | {"weights": "w.safetensors"})["given"]["weights"] == "w.safetensors"
 
 
-def test_the_documented_demo_reads_the_painted_set():
-    block = textwrap.dedent(evenface.facial_hair.__doc__.split("The demo's settings:")[1])
-    found = variants(yaml.safe_load(block)["facial_hair"]["train"])
+def test_the_demo_reads_the_painted_set():
+    found = variants(yaml.safe_load((ROOT / "config.yaml").read_text())["facial_hair"]["train"])
     assert found["lcp_soft"]["partition"] == "painted/label_partition.csv"
 
 
@@ -51,8 +49,6 @@ def test_the_documented_demo_reads_the_painted_set():
         ({"images": "photos"}, "needs `annotations`"),
         (FILES | {"demo": True}, "both `demo` and `annotations`"),
         (FILES | {"variants": {"focl": {}}}, "needs a `loss`. Did you mean 'focal'"),
-        (FILES | {"variants": {"a/b": {"loss": "bce"}}}, "cannot name a folder"),
-        (FILES | {"loss": "bce", "variants": {"a": {}, "A": {}}}, "differ only in case"),
     ],
 )
 def test_bad_settings_are_refused(given, message):

@@ -1,7 +1,6 @@
 """The `ba_test` format: BA-test's photos, and its table of attributes as -1 or 1."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from evenface.datasets.labels import Demographics
@@ -20,7 +19,7 @@ def read(settings: Mapping[str, Any]) -> Dataset:
     """Read the data set that `settings` describes."""
     folder = ImageFolder(settings["images"])
     sheet = read_sheet(
-        Path(settings["table"]),
+        settings["table"],
         ["filename", "identity", "male", *RACES],
         settings["columns"],
         optional=[*map(column_key, AGES)],

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 from itertools import product
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from evenface.datasets.labels import Demographics
@@ -21,7 +21,7 @@ def read(settings: Mapping[str, Any]) -> Dataset:
     """Read the data set that `settings` describes. `asian_females` becomes `Asian female`."""
     folder = ImageFolder(settings["images"])
     required = ["fold", "p1", "p2", "label", "att1", "att2"]
-    sheet = read_sheet(Path(settings["pairs"]), required, settings["columns"], optional=[])
+    sheet = read_sheet(settings["pairs"], required, settings["columns"], optional=[])
     people = Demographics(["group"])
 
     @cache

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from evenface.datasets.folders import list_photos
@@ -53,7 +52,7 @@ def _votes(
     settings: Mapping[str, Any], identities: set[str], photos: Iterable[str], notes: list[str]
 ) -> Counter[str]:
     """Return each identity's rows that say male, less those that say female."""
-    sheet = read_sheet(Path(settings["sex_table"]), [WHO, SEX], settings["columns"], optional=[])
+    sheet = read_sheet(settings["sex_table"], [WHO, SEX], settings["columns"], optional=[])
     who, sex = (next(name for name in names if name in sheet.cells) for names in (WHO, SEX))
     crops = _crop_names(identities, photos) if who == "face_name_align" else {}
     votes: Counter[str] = Counter()

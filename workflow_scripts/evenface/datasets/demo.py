@@ -3,7 +3,8 @@
 The portraits carry no demographic labels and none is invented. A job makes the files.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import cycle
 from typing import Any
 
 from evenface.datasets.records import Dataset, Photo
@@ -14,11 +15,16 @@ STUDIO, DISTANT, DIM = CAMERAS = ("Studio camera", "Distant camera", "Dim camera
 
 
 def read(settings: Mapping[str, Any]) -> Dataset:
-    """List the portraits, dealing the people out to the cameras in turn."""
-    return Dataset(
-        [
-            Photo(f"s{person}/{shot}.pgm", f"s{person}", CAMERAS[(person - 1) % len(CAMERAS)])
-            for person in range(1, PEOPLE + 1)
-            for shot in range(1, PHOTOS_EACH + 1)
-        ]
-    )
+    """List everyone's portraits."""
+    return dealt_to_cameras(range(1, PEOPLE + 1))
+
+
+def portraits(person: int) -> list[str]:
+    """Return the paths of a person's portraits."""
+    return [f"s{person}/{shot}.pgm" for shot in range(1, PHOTOS_EACH + 1)]
+
+
+def dealt_to_cameras(people: Iterable[int]) -> Dataset:
+    """List these people's portraits, dealing the people out to the cameras in turn."""
+    turns = zip(people, cycle(CAMERAS))
+    return Dataset([Photo(path, f"s{n}", camera) for n, camera in turns for path in portraits(n)])

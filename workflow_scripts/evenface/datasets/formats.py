@@ -78,7 +78,10 @@ FORMATS = {
 
 
 def read_dataset(settings: Mapping[str, Any], seed: int = 0) -> Dataset:
-    """Read one entry of a checked config's `datasets`. `seed` splits a list that has no folds."""
+    """Read one entry of a checked config's `datasets`. `seed` splits a list that has no folds.
+
+    In place of a path, `table` and `pairs` may hold a `Sheet`, and `embeddings` an array.
+    """
     collecting = gc.isenabled()
     gc.disable()  # millions of records and no cycles: looking for them would double the time
     try:

@@ -1,18 +1,19 @@
 """Reads a pickle of plain data, and runs none of the code that it names.
 
 The few names that pickles of bytes and of numpy arrays use get stand-ins, which only keep their
-arguments. numpy is not imported. Any other name is refused.
+arguments: numpy's own functions can be made to run code. Any other name is refused.
 """
 
 import pickle
-import struct
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evenface.errors import InputError
 
-STRUCT_CODES = {"b1": "?", "i1": "b", "u1": "B", "i4": "<i", "i8": "<q", "f4": "<f", "f8": "<d"}
+NUMBER_KINDS = ("b1", "i1", "u1", "i4", "i8", "f4", "f8")
 
 
 class Array:
@@ -30,10 +31,9 @@ class Array:
 
     def numbers(self) -> list[float]:
         """Return the values in a flat list, or none if they are of another kind."""
-        code = STRUCT_CODES.get(self.kind)
-        if code is None or len(self.content) % struct.calcsize(code):
+        if self.kind not in NUMBER_KINDS or len(self.content) % int(self.kind[1]):
             return []
-        return [value for (value,) in struct.iter_unpack(code, self.content)]
+        return np.frombuffer(self.content, f"<{self.kind}").tolist()
 
 
 class _Dtype:

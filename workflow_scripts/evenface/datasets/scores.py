@@ -1,12 +1,14 @@
 """The `scores` format: a table of comparisons that some system has already scored."""
 
 import math
-from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evenface import groups
+from evenface.core import rates
 from evenface.datasets.labels import GroupNames, breakdown_columns
 from evenface.datasets.records import Dataset, Pair
 from evenface.datasets.sheets import Sheet, column_key, read_sheet
@@ -26,7 +28,7 @@ def read(settings: Mapping[str, Any]) -> Dataset:
     named = [*group_by, *further]
     sided = [f"{name}_{side}" for name in ("path", "identity", *named) for side in "ab"]
     sheet = read_sheet(
-        Path(settings["pairs"]),
+        settings["pairs"],
         ["score", "same", *((name, f"{name}_a") for name in named if name != "group")],
         settings["columns"],
         ["fold", *named, *sided],
@@ -115,16 +117,10 @@ def _undeclared_failures(sheet: Sheet, scores: Sequence[float | None]) -> list[s
 
 def _direction(file: Path, pairs: Sequence[Pair], higher_is_same: bool) -> list[str]:
     """Refuse scores that clearly go the wrong way, and doubt those that may."""
-    impostor, genuine = (
-        sorted(pair.score for pair in pairs if pair.same == same and pair.score is not None)
-        for same in (0, 1)
-    )
-    contests = len(genuine) * len(impostor)
-    if not contests:
-        return []
-    wins = sum(bisect_left(impostor, s) + bisect_right(impostor, s) for s in genuine) / 2
-    auroc = wins / contests if higher_is_same else 1 - wins / contests
-    if auroc >= 0.5:
+    scored = [pair for pair in pairs if pair.score is not None]
+    same = np.array([pair.same for pair in scored])
+    auroc = rates.auroc(np.array([p.score for p in scored]) * (1 if higher_is_same else -1), same)
+    if not auroc < 0.5:
         return []
     message = (
         f"The scores in {file.name} look like {'distances' if higher_is_same else 'similarities'}: "
@@ -132,6 +128,6 @@ def _direction(file: Path, pairs: Sequence[Pair], higher_is_same: bool) -> list[
         f"Set `higher_is_same: {str(not higher_is_same).lower()}`, or check that `same` is 1 for "
         "one person."
     )
-    if 0.5 - auroc > BEYOND_CHANCE * math.sqrt((len(genuine) + len(impostor) + 1) / 12 / contests):
+    if 0.5 - auroc > BEYOND_CHANCE * math.sqrt((len(same) + 1) / 12 / np.bincount(same).prod()):
         raise InputError(message)
     return [message]

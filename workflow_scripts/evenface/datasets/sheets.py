@@ -6,11 +6,12 @@ import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from evenface.errors import InputError
@@ -20,6 +21,10 @@ SEPARATORS = ",;\t"
 HEADER_WITHIN = 50
 """The header is looked for in this many rows at the top."""
 MOST_ROWS = MOST_PAIRS + HEADER_WITHIN
+TOO_LONG = (
+    f"has more than {MOST_PAIRS:,} rows, which is the limit. Use a random sample of its identities "
+    "or impostor pairs."
+)
 BLOCK = 10_000
 
 Rows = Iterator[tuple[int, list[str] | None]]
@@ -34,6 +39,9 @@ class Sheet:
     separator: str
     numbers: list[int]
     cells: dict[str, list[str]]
+
+    def __str__(self) -> str:
+        return str(self.file)
 
     @property
     def columns(self) -> list[str]:
@@ -65,13 +73,36 @@ class Sheet:
         return self.cells[column]
 
 
+def sheet_from_frame(frame: Any, name: str) -> Sheet:
+    """Return a pandas data frame as a table that `read_sheet` takes in place of a file.
+
+    Missing values become empty cells, and floats keep every digit. Messages call the table
+    `name`, and count its rows from 0, as `iloc` does.
+    """
+    if len(frame) > MOST_PAIRS:
+        raise InputError(f"{name} {TOO_LONG}")
+    cells = {}
+    for header, column in frame.items():
+        if str(header) in cells:
+            raise InputError(f"{name} has two columns named '{header}'. Rename or remove one.")
+        values = zip(column.tolist(), column.isna().tolist(), strict=True)
+        cells[str(header)] = ["" if missing else _cell(value) for value, missing in values]
+    return Sheet(Path(name), "", list(range(len(frame))), cells)
+
+
+def _cell(value: object) -> str:
+    # pandas turns a column of whole numbers into floats as soon as one of them is missing.
+    whole = isinstance(value, float) and value.is_integer()
+    return f"{value:.0f}" if whole else _composed(str(value))
+
+
 def column_key(header: str) -> str:
     """Return the form in which headers are compared: `Path A` is `path_a`."""
     return re.sub(r"[\s_-]+", "_", _composed(header).strip().casefold())
 
 
 def read_sheet(
-    file: Path,
+    file: str | Path | Sheet,
     required: Sequence[str | tuple[str, ...]],
     headers: Mapping[str, str] | None = None,
     optional: Sequence[str] | None = None,
@@ -82,8 +113,7 @@ def read_sheet(
     `optional`, only those further columns are kept. Every cell stays text, so `007` and `NA` are
     kept as typed.
     """
-    if not file.is_file():
-        raise InputError(f"The table {file} does not exist. Correct its path in the config.")
+    readings, file = _readings(file), Path(str(file))
     ours = {column_key(name): column_key(theirs) for name, theirs in (headers or {}).items()}
     needed = [[*map(column_key, [n] if isinstance(n, str) else n)] for n in (*required, *ours)]
     wanted = dict.fromkeys(tuple(ours.get(name, name) for name in names) for names in needed)
@@ -93,7 +123,7 @@ def read_sheet(
         return [names for names in wanted if set(names).isdisjoint(keys)]
 
     nearest: list[str] = []
-    for separator, rows in _workbook(file) if file.suffix.lower() == ".xlsx" else _text(file):
+    for separator, rows in readings:
         for _, cells in islice(rows, HEADER_WITHIN):
             keys = [column_key(cell) for cell in cells or ()]
             if not absent(keys):
@@ -106,6 +136,18 @@ def read_sheet(
         f"{', '.join(filter(None, nearest)) or 'nothing'}. Add the column, or name yours in the "
         "config, as in `columns: {identity: subject_id}` or `group_by: [race]`."
     )
+
+
+def _readings(table: str | Path | Sheet) -> Iterable[tuple[str, Rows]]:
+    """Return the ways to read a table as rows: one for each separator, or each worksheet."""
+    if isinstance(table, Sheet):
+        rows = (
+            (row[0], [*row[1:]]) for row in zip(table.numbers, *table.cells.values(), strict=True)
+        )
+        return [(table.separator, chain([(-1, table.columns)], rows))]
+    if not (file := Path(table)).is_file():
+        raise InputError(f"The table {file} does not exist. Correct its path in the config.")
+    return _workbook(file) if file.suffix.lower() == ".xlsx" else _text(file)
 
 
 def _positions(
@@ -182,10 +224,7 @@ def _check_length(file: Path) -> None:
     with file.open("rb") as stream:
         while block := stream.read(1 << 20):
             if (lines := lines + block.count(b"\n")) > MOST_ROWS:
-                raise InputError(
-                    f"{file} has more than {MOST_PAIRS:,} rows, which is the limit. Use a random "
-                    "sample of its identities or impostor pairs."
-                )
+                raise InputError(f"{file} {TOO_LONG}")
 
 
 def read_words(file: Path) -> list[tuple[int, list[str]]]:

@@ -1,7 +1,6 @@
 """The `table` format: a folder of photos, and a table of path, identity and group."""
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 from evenface.datasets.labels import GroupNames
@@ -32,7 +31,7 @@ def read_table(settings: Mapping[str, Any], needs_paths: bool) -> Sheet:
         for name, theirs in settings["columns"].items()
         if column_key(name) not in PAIR_COLUMNS
     }
-    return read_sheet(Path(settings["table"]), [*required, *settings["group_by"]], headers)
+    return read_sheet(settings["table"], [*required, *settings["group_by"]], headers)
 
 
 def paths_of(sheet: Sheet, name: Callable[[str], str], column: str = "path") -> list[str]:

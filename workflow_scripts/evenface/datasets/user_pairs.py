@@ -1,7 +1,6 @@
 """A user's own list of pairs, over the photos of their table."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from evenface.datasets.records import NO_FOLD, Pair, Photo
@@ -21,7 +20,7 @@ def read_pairs(
         if column_key(ours) in PAIR_COLUMNS
     }
     required = ["path_a", "path_b"] if photos[0].identity else ["path_a", "path_b", "same"]
-    sheet = read_sheet(Path(settings["pairs"]), required, headers, PAIR_COLUMNS)
+    sheet = read_sheet(settings["pairs"], required, headers, PAIR_COLUMNS)
     listed = {photo.path: photo for photo in photos}
     sides = []
     for column in ("path_a", "path_b"):

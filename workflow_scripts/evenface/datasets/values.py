@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from evenface.datasets.sheets import Sheet
 
@@ -55,12 +55,17 @@ def fold_numbers(sheet: Sheet) -> list[int]:
     return [number[keys[text]] for text in sheet.cells["fold"]]
 
 
-def numbers(sheet: Sheet, column: str, remedy: str = "Correct it.") -> list[float]:
-    """Return a column of finite numbers, written with decimal points or with decimal commas."""
+def numbers(
+    sheet: Sheet, column: str, remedy: str = "Correct it.", missing: Container[str] = ()
+) -> list[float]:
+    """Return a column of finite numbers, written with decimal points or with decimal commas.
+
+    A cell that holds one of the `missing` words, in any case, gives `math.nan`.
+    """
     texts = sheet.cells[column]
-    values = [_number(text) for text in texts]
+    values = [math.nan if text.casefold() in missing else _number(text) for text in texts]
     for number, text, value in zip(sheet.numbers, texts, values, strict=True):
-        if not math.isfinite(value):
+        if not math.isfinite(value) and text.casefold() not in missing:
             raise sheet.error(number, f"the {column} '{text}' is not a finite number. {remedy}")
     if commas := [text for text in texts if "," in text]:
         row = sheet.row_of(column, commas[0])

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,13 +75,12 @@ def _areas(sheet: Sheet) -> list[str]:
 
 def _confidences(sheet: Sheet) -> list[float]:
     """Return the column. Its gaps are all the one NaN, so that repeated rows compare equal."""
-    texts = zip(sheet.numbers, sheet.cells.get("confidence", ()), strict=False)
-    given = {number: text for number, text in texts if text}
-    filled = replace(sheet, numbers=list(given), cells={"confidence": list(given.values())})
-    values = dict(zip(given, numbers(filled, "confidence"), strict=True))
-    for number, value in values.items():
-        if not 0 <= value <= 1:
+    if "confidence" not in sheet.cells:
+        return [math.nan] * len(sheet.numbers)
+    values = numbers(sheet, "confidence", missing={""})
+    for number, value in zip(sheet.numbers, values, strict=True):
+        if value < 0 or value > 1:
             raise sheet.error(
-                number, f"the confidence is {given[number]}. Give a probability, from 0 to 1."
+                number, f"the confidence is {value:g}. Give a probability, from 0 to 1."
             )
-    return [values.get(number, math.nan) for number in sheet.numbers]
+    return values

@@ -1,6 +1,5 @@
 """The config's `facial_hair.train`: its schema, and the variants that it describes."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -78,8 +77,6 @@ def variants(
     else:
         listed = [train["loss"]] if "loss" in train else LOSSES
     own = listed if isinstance(listed, Mapping) else {name: {} for name in listed}
-    if len({name.casefold() for name in own}) < len(own):
-        raise InputError("Config: two facial-hair variants differ only in case. Rename one.")
     return {name: _variant(name, shared, own[name], demo_folder) for name in own}
 
 
@@ -87,8 +84,6 @@ def _variant(
     name: str, shared: dict[str, Any], own: Mapping[str, Any], demo_folder: Path
 ) -> dict[str, Any]:
     where = f"Config: facial_hair.train, variant '{name}'"
-    if not re.fullmatch(r"\w([\w .+-]*\w)?", name):
-        raise InputError(f"{where} cannot name a folder. Use letters, digits, spaces and _ . + -.")
     settings = shared | ({"loss": name} if name in LOSSES else {}) | dict(own)
     if settings["demo"]:
         if given := sorted(settings.keys() & REQUIRED):

@@ -1,4 +1,4 @@
-"""Identity-disjoint folds, balanced greedily within each group. Standard library only."""
+"""Identity-disjoint folds, balanced greedily within each group."""
 
 import hashlib
 from collections import Counter, defaultdict

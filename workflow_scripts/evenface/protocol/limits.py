@@ -1,4 +1,4 @@
-"""How large a study may be, and which groups are too small for it. Standard library only."""
+"""How large a study may be, and which groups are too small for it."""
 
 from collections import Counter, defaultdict
 

@@ -1,4 +1,4 @@
-"""Folds for a list of pairs that came without any. Standard library only."""
+"""Folds for a list of pairs that came without any."""
 
 import random
 from collections import Counter

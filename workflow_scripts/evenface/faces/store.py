@@ -46,15 +46,19 @@ class Store:
     """Rows of named arrays, in chunks that are each renamed into place.
 
     `recipe` is everything but the key that the rows depend on. Opening a store deletes the rows
-    of any other recipe, so that nothing about a removed photo lingers.
+    of any other recipe, so that nothing about a removed photo lingers. Only those of an `earlier`
+    recipe, which gave the same rows, are taken over.
     """
 
-    def __init__(self, folder: Path, recipe: object) -> None:
-        text = json.dumps([FORMAT_VERSION, recipe], sort_keys=True)
-        self.folder = folder / f"v{FORMAT_VERSION}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+    def __init__(self, folder: Path, recipe: object, earlier: Iterable[object] = ()) -> None:
+        self.folder = folder / _name(recipe)
+        for other in (folder / _name(known) for known in earlier):
+            if other.is_dir() and not self.folder.exists():
+                other.rename(self.folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         for other in folder.glob(f"v*-{'[0-9a-f]' * 16}"):
             if other != self.folder:
+                log.warning("Deleting %s, which is of other weights or settings.", other)
                 shutil.rmtree(other)
         for leftover in self.folder.glob(".*.partial"):
             leftover.unlink()
@@ -108,6 +112,11 @@ class Store:
     def _write(self, rows: Rows) -> None:
         with replacing(self.folder / f"{uuid.uuid4().hex}.npz") as path, path.open("wb") as file:
             np.savez(file, allow_pickle=False, **rows)
+
+
+def _name(recipe: object) -> str:
+    text = json.dumps([FORMAT_VERSION, recipe], sort_keys=True)
+    return f"v{FORMAT_VERSION}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
 
 
 def _keys(file: Path) -> list[str]:

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from evenface.faces import recipes
 from evenface.faces.compute import choose_device
 from evenface.faces.detect import Finder, load_finder, take_ready_crops
 from evenface.faces.landmarks import add_digests, landmark_table
 from evenface.faces.records import DETECTORS
-from evenface.faces.store import Store
 from evenface.files import stamp
 from evenface.steps import networks, stores, tables
 
@@ -40,13 +40,13 @@ def run(
         weights = networks.vouched_file(settings, receipt)
         return load_finder(DETECTORS[settings["name"]], weights, device)
 
-    recipe = networks.recipe(settings, receipt, device)
+    record = recipes.run_record(settings["name"], networks.checksum(receipt), device)
     stores.inherit(store)
-    kept = Store(store, [recipe, settings["crop_template"]])
+    kept = recipes.landmark_store(store, record, settings["crop_template"])
     listed = add_digests(listed, store / "digests.parquet", threads)
     table = landmark_table(listed, kept, load, threads)
     stores.keep_only(table, store)
-    table.attrs["detector"] = recipe
+    table.attrs["detector"] = record
     tables.write(table, landmarks)
 
 

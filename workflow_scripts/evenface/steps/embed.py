@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from evenface.faces import recipes
 from evenface.faces.compute import choose_device
 from evenface.faces.embeddings_file import write_embeddings
-from evenface.faces.store import Store
 from evenface.faces.user_models import model_record
 from evenface.faces.vectors import vectors_of
 from evenface.steps import networks
@@ -41,6 +41,6 @@ def run(
         assert weights is not None
         return Embedder(model, weights, device)
 
-    record = asdict(model) | networks.recipe(settings, receipt, device)
-    vectors = vectors_of(faces, Store(store, record), load, threads)
+    record = asdict(model) | recipes.run_record(model.name, networks.checksum(receipt), device)
+    vectors = vectors_of(faces, recipes.vector_store(store, record), load, threads)
     write_embeddings(embeddings, faces["path"].tolist(), vectors, record)

@@ -1,9 +1,8 @@
-"""What the steps that run a network share: its weights, and the recipe of its store."""
+"""What the steps that run a network share: its weights and its shards."""
 
 import json
 import shutil
 from collections.abc import Collection, Mapping
-from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +10,6 @@ from evenface.errors import InputError
 from evenface.faces.records import DETECTORS, Weights
 from evenface.faces.user_models import model_record
 from evenface.files import sha256
-
-LIBRARIES = (
-    "torch",
-    "onnxruntime",
-    "numba",
-    "llvmlite",
-    "pillow",
-    "opencv",
-    "retina-face",
-    "deepface",
-    "facenet",
-    "timm",
-)
 
 
 def weights_of(settings: Mapping[str, Any]) -> Weights | None:
@@ -46,24 +32,15 @@ def weights_file(settings: Mapping[str, Any]) -> Path | None:
 def vouched_file(settings: Mapping[str, Any], receipt: Path) -> Path | None:
     """Return the weights file, if it is still the one that results are stored under."""
     file = weights_file(settings)
-    if file is not None and sha256(file) != json.loads(receipt.read_bytes())["sha256"]:
+    if file is not None and sha256(file) != checksum(receipt):
         receipt.unlink()
         raise InputError(f"{file} has changed since it was checked. Run again to use the new one.")
     return file
 
 
-def recipe(settings: Mapping[str, Any], receipt: Path | None, device: str) -> dict[str, Any]:
-    """Return everything but the photo that a network's result depends on."""
-    installed = {(found.name or "").lower(): found.version for found in distributions()}
-    return {
-        "name": settings["name"],
-        "weights_sha256": json.loads(receipt.read_bytes())["sha256"] if receipt else None,
-        "device": device,
-        "source": settings["source"],
-        "libraries": {
-            name: installed[name] for name in sorted(installed) if name.startswith(LIBRARIES)
-        },
-    }
+def checksum(receipt: Path | None) -> str | None:
+    """Return the SHA-256 of a network's weights, or None if it has no file of them."""
+    return json.loads(receipt.read_bytes())["sha256"] if receipt else None
 
 
 def remove_other_shards(shards: Collection[str], *folders: Path) -> None:

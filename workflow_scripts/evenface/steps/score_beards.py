@@ -5,14 +5,15 @@ from typing import Any
 
 import pandas as pd
 
+from evenface.faces import recipes
 from evenface.faces.columns import LANDMARKS
 from evenface.faces.compute import choose_device
-from evenface.faces.store import Store, face_keys
+from evenface.faces.store import face_keys
 from evenface.facial_hair.areas import PROBABILITIES
 from evenface.facial_hair.scoring import score
 from evenface.facial_hair.weights_file import load_classifier
 from evenface.files import sha256
-from evenface.steps import networks, tables
+from evenface.steps import tables
 
 BLOCK = 8192
 KEPT = ["confidence", *PROBABILITIES]
@@ -25,7 +26,7 @@ def run(
     faces = pd.read_parquet(landmarks).query("status == 'ok'")
     faces["key"] = face_keys(faces, LANDMARKS)
     device = choose_device(settings["device"])
-    kept = Store(store, networks.recipe(settings | {"name": sha256(weights)}, None, device))
+    kept = recipes.beard_store(store, sha256(weights))
     new = faces[~faces["key"].isin(kept.keep_only(set(faces["key"])))].drop_duplicates("key")
     classifier = load_classifier(weights, device)
     for start in range(0, len(new), BLOCK):

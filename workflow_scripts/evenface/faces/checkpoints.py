@@ -11,7 +11,7 @@ from evenface.faces.records import Weights
 from evenface.faces.weights import reading
 
 
-def filled(
+def load_checkpoint(
     build: Callable[[], nn.Module],
     weights: Weights,
     file: Path,
@@ -25,3 +25,6 @@ def filled(
         state = select(torch.load(file, map_location="cpu", weights_only=True))
         network.load_state_dict(state, assign=True)
     return network.eval().to(device, torch.float32, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+filled = load_checkpoint  # its name in 0.1.0

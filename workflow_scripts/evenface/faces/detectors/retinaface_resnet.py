@@ -16,7 +16,7 @@ import torch
 from retinaface.model.retinaface_pth_model import RetinaFace
 from torch.nn import functional
 
-from evenface.faces.checkpoints import filled
+from evenface.faces.checkpoints import load_checkpoint
 from evenface.faces.compiled import winograd
 from evenface.faces.compute import prepare_torch
 from evenface.faces.detectors import Network
@@ -33,7 +33,7 @@ def load(detector: Detector, weights: Path, device: str) -> Network:
     """Return the detector."""
     prepare_torch()
     assert detector.weights is not None
-    network = filled(RetinaFace, detector.weights, weights, device)
+    network = load_checkpoint(RetinaFace, detector.weights, weights, device)
     backbone = _backbone(network)
     coarse, middle, fine = (
         _layer(network, name) for name in ("ssh_c3_lateral", "ssh_c2_lateral", "ssh_m1_red_conv")

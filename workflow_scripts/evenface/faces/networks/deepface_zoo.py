@@ -7,7 +7,7 @@ from pathlib import Path
 
 from torch import nn
 
-from evenface.faces.checkpoints import filled
+from evenface.faces.checkpoints import load_checkpoint
 from evenface.faces.networks import Network
 from evenface.faces.records import Model
 
@@ -33,7 +33,7 @@ def builder(model: Model) -> Callable[[], nn.Module]:
 
 def load(model: Model, weights: Path, device: str) -> Network:
     """Return the network. VGG-Face's checkpoint is of a classifier, whose last layer is skipped."""
-    network = filled(builder(model), model.weights, weights, device)
+    network = load_checkpoint(builder(model), model.weights, weights, device)
     if model.architecture == "ghostfacenet" and device == "cpu":
         from evenface.faces.networks import ghostfacenet  # Numba is slow to import
 

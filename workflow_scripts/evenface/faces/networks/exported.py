@@ -20,7 +20,7 @@ TRIAL_BATCHES = (2, 3)
 
 
 @torch.inference_mode()
-def tried(graph: Graph, model: Model, batch_size: int | None, device: str) -> Network:
+def checked_network(graph: Graph, model: Model, batch_size: int | None, device: str) -> Network:
     """Return a network that takes batches of any size, once it has passed a trial on noise.
 
     `batch_size` is the only size that the graph takes, if that is known.
@@ -88,3 +88,6 @@ def _in_parts(network: Network, size: int, batch: torch.Tensor) -> torch.Tensor:
     filler = batch.new_zeros((-len(batch) % size, *batch.shape[1:]))
     parts = torch.cat([batch, filler]).split(size)
     return torch.cat([network(part) for part in parts])[: len(batch)]
+
+
+tried = checked_network  # its name in 0.1.0

@@ -5,14 +5,14 @@ from pathlib import Path
 import torch
 from facenet_pytorch import InceptionResnetV1
 
-from evenface.faces.checkpoints import filled
+from evenface.faces.checkpoints import load_checkpoint
 from evenface.faces.networks import Network
 from evenface.faces.records import Model
 
 
 def load(model: Model, weights: Path, device: str) -> Network:
     """Return the network."""
-    return filled(InceptionResnetV1, model.weights, weights, device, _without_classifier)
+    return load_checkpoint(InceptionResnetV1, model.weights, weights, device, _without_classifier)
 
 
 def _without_classifier(state: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from evenface.faces.checkpoints import filled
+from evenface.faces.checkpoints import load_checkpoint
 from evenface.faces.networks import Network
 from evenface.faces.records import Model
 
@@ -61,7 +61,7 @@ def iresnet100() -> nn.Module:
 
 def load(model: Model, weights: Path, device: str) -> Network:
     """Return the network. The length of its vector is its measure of a photo's quality."""
-    return filled(iresnet100, model.weights, weights, device, _backbone)
+    return load_checkpoint(iresnet100, model.weights, weights, device, _backbone)
 
 
 def _backbone(checkpoint: dict[str, Any]) -> dict[str, torch.Tensor]:

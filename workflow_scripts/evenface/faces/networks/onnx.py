@@ -8,7 +8,7 @@ import torch
 from evenface.errors import InputError
 from evenface.faces.compute import onnx_session
 from evenface.faces.networks import Network
-from evenface.faces.networks.exported import tried
+from evenface.faces.networks.exported import checked_network
 from evenface.faces.records import Model
 from evenface.faces.weights import reading
 
@@ -42,4 +42,4 @@ def load(model: Model, weights: Path, device: str) -> Network:
         outputs = session.run(names, {name: np.ascontiguousarray(images, kind)})
         return dict(zip(names, map(torch.from_numpy, outputs), strict=True))
 
-    return tried(graph, model, count or model.batch_size, device)
+    return checked_network(graph, model, count or model.batch_size, device)

@@ -1,56 +1,53 @@
-"""evenface: from face photos to a report on whom a verification model fails."""
+"""evenface: from face photos to a report on whom a verification model fails.
 
-from importlib.util import find_spec
+Each job is declared in a module of workflow_scripts/evenface/workflow/jobs/:
 
-from snakemake.exceptions import WorkflowError
+    faces        fetch_weights, make_photos, detect, list_faces, embed, gather_embeddings,
+                 import_embeddings
+    calibration  make_pairs, score, calibrate, fit_by_group, ship
+    audit        evaluate, audit, gather_audits, compare_models
+    facial_hair  paint, train, evaluate_classifier, score_beards, beard_areas, beard_fmr
+    report       face_sheets, exhibits, classifier_exhibits, write_report, gate
+    prepare      fetch_backbone, check_cuda
+
+A declaration names its stage, and the targets below ask for the outputs of whole stages.
+"""
+
 from snakemake.utils import min_version
 
 min_version("9.27")
-if not find_spec("numpy"):
-    raise WorkflowError("evenface needs numpy beside Snakemake. Install it there, or use `make run`.")
 
 
 include: "rules/common.smk"
-include: "rules/resources.smk"
-include: "rules/targets.smk"
-include: "rules/faces.smk"
-include: "rules/embeddings.smk"
-include: "rules/calibration.smk"
-include: "rules/audit.smk"
-include: "rules/facial_hair.smk"
-include: "rules/report.smk"
-include: "rules/prepare.smk"
+include: "rules/jobs.smk"
 
 
 rule all:
     default_target: True
     input:
-        f"{RESULTS}/report.html",
-        all_faces(),
-        all_embeddings(),
-        all_calibration(),
-        all_facial_hair(),
-        all_exhibits(),
-        gate_if_set(),
+        outputs_of(*REPORTED, "report"),
 
 
 rule faces:
     input:
-        all_faces(),
+        outputs_of("faces"),
 
 
 rule embeddings:
     input:
-        all_faces(),
-        all_embeddings(),
+        outputs_of("faces", "embeddings"),
 
 
 rule calibration:
     input:
-        all_faces(),
-        all_calibration(),
+        outputs_of("faces", "calibration"),
 
 
 rule facial_hair:
     input:
-        all_facial_hair(),
+        outputs_of("classifiers", "beards"),
+
+
+rule prepare:
+    input:
+        outputs_of("prepare"),

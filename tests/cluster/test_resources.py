@@ -11,8 +11,10 @@ from evenface.errors import InputError
 from evenface.faces.networks import onnx
 from evenface.faces.user_models import record
 from evenface.workflow import resources
+from evenface.workflow.context import Context
 from evenface.workflow.failures import Failures
 from evenface.workflow.plan import DatasetPlan, Plan
+from evenface.workflow.schedule import RULES
 from tests.reruns.study import Study
 from tests.workflow.runs import ROOT, snakemake
 
@@ -24,6 +26,10 @@ def plan(photos=10_000, device="cpu", shards=1, detector="retinaface"):
     staff = DatasetPlan("photos", ["one"], ["beta"], [], photos, 10 * photos, 10, listed=False)
     staff.detector, staff.shards = detector, [f"{n + 1}-of-{shards}" for n in range(shards)]
     return Plan({"device": device}, {"staff": staff}, {"lcp": VARIANT})
+
+
+def needs(study, rule, wildcards, attempt=1):
+    return resources.needs(RULES[rule], Context(study, wildcards), attempt)
 
 
 JOBS = [
@@ -38,40 +44,39 @@ JOBS = [
     ("evaluate", STAFF, False),
     ("audit", STAFF, False),
     ("write_report", {}, False),
-    ("a_rule_of_tomorrow", {"other": "x"}, False),
 ]
 
 
 @pytest.mark.parametrize(("rule", "wildcards", "gpu"), JOBS)
 def test_needs_follow_the_size_and_the_attempt(rule, wildcards, gpu):
-    small, large = (resources.needs(plan(n), rule, wildcards) for n in (1000, 100_000))
-    again = resources.needs(plan(1000), rule, wildcards, attempt=3)
+    small, large = (needs(plan(n), rule, wildcards) for n in (1000, 100_000))
+    again = needs(plan(1000), rule, wildcards, attempt=3)
     for name in ("mem_mb", "runtime"):
         assert 0 < small[name] < large[name]
         assert again[name] == 4 * small[name]
     for device in ("cpu", "auto", "cuda"):
-        asked = resources.needs(plan(device=device), rule, wildcards)["gpu"]
+        asked = needs(plan(device=device), rule, wildcards)["gpu"]
         assert asked == (gpu and device == "cuda")
 
 
 def test_a_shard_asks_for_its_share():
     whole, split = plan(50_000), plan(1_300_000, shards=26)
-    assert resources.needs(whole, *JOBS[1][:2]) == resources.needs(split, *JOBS[1][:2])
+    assert needs(whole, *JOBS[1][:2]) == needs(split, *JOBS[1][:2])
 
 
 def test_jobs_that_run_no_network_get_no_gpu():
     study = plan(device="cuda", detector="none")
     study.variants["given"] = VARIANT | {"weights": "theirs.pth"}
-    assert not resources.needs(study, *JOBS[0][:2])["gpu"]
-    assert not resources.needs(study, "train", {"variant": "given"})["gpu"]
-    assert resources.needs(study, "train", {"variant": "lcp"})["gpu"]
+    assert not needs(study, *JOBS[0][:2])["gpu"]
+    assert not needs(study, "train", {"variant": "given"})["gpu"]
+    assert needs(study, "train", {"variant": "lcp"})["gpu"]
 
 
 def test_training_takes_its_epochs_but_fits_a_partition():
     study = plan()
     study.variants |= {f"{n}": VARIANT | {"epochs": n} for n in (4, 5000)}
     two, four, many = (
-        resources.needs(study, "train", {"variant": name})["runtime"] for name in study.variants
+        needs(study, "train", {"variant": name})["runtime"] for name in study.variants
     )
     assert two < four < many == 12 * 60
 
@@ -109,5 +114,4 @@ def test_the_profiles_groups_fit_the_rules(tmp_path):
     given = [f"{rule}={group}" for rule, group in groups.items()]
     printed = snakemake(tmp_path, None, "--dry-run", "--quiet", "host", "--groups", *given)
     assert "Group job folds" in printed
-    rules = "".join(file.read_text() for file in (ROOT / "rules").glob("*.smk"))
-    assert [rule for rule in groups if f"rule {rule}:" not in rules] == []
+    assert groups.keys() <= RULES.keys()

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from evenface.faces.compiled import plan as planning
 from evenface.faces.compiled.maps import Maps, in_halves
-from evenface.faces.compiled.plan import Plan
+from evenface.faces.compiled.plan import ProgramBuilder
 
 GUARD = 4096
 SIGNALLING_NAN = 0x7FA00000  # any arithmetic changes its bits
@@ -51,7 +51,7 @@ def test_two_convolutions_of_any_size_equal_torch_s(seed):
 
     shape = tuple(random.integers(1, (4, 13, 13)).tolist())
     maps = Maps(shape, any_places()) if seed % 4 else Maps(shape, np.arange(3), lanes=3)
-    plan, x = Plan(maps), random_input(maps)
+    plan, x = ProgramBuilder(maps), random_input(maps)
     expected = x.double()
     for _ in range(2):
         side, stride = int(random.choice([1, 3, 5])), int(random.integers(1, 3))
@@ -72,7 +72,7 @@ def test_two_convolutions_of_any_size_equal_torch_s(seed):
 @pytest.mark.parametrize("shape", [(1, 1, 1), (3, 5, 4), (7, 2, 3)])
 def test_an_input_is_kept_for_a_skip_past_halves_and_a_gate(shape):
     source = Maps(shape, in_halves(36))
-    plan, x = Plan(source), random_input(source)
+    plan, x = ProgramBuilder(source), random_input(source)
     first, second = torch.randn(18, 36, 1, 1), torch.randn(18, 1, 3, 3)
     both, zeros = Maps(shape, source.places), torch.zeros(18)
     halves = both.halves()
@@ -87,7 +87,7 @@ def test_an_input_is_kept_for_a_skip_past_halves_and_a_gate(shape):
 
 def test_threads_share_a_program_and_an_image_s_neighbours_change_no_bit():
     source = Maps((5, 21, 19), np.arange(40))
-    plan, x = Plan(source), random_input(source)
+    plan, x = ProgramBuilder(source), random_input(source)
     result = Maps(source.shape, np.arange(48))
     program = plan.program(plan.convolve(source, result, torch.randn(48, 40, 3, 3), torch.ones(48)))
     with ThreadPoolExecutor(4) as pool:
@@ -112,12 +112,12 @@ NARROW = Maps(X.shape, np.arange(3), lanes=3)
 )
 def test_a_convolution_that_does_not_fit_its_maps_is_refused(x, out, kernel):
     with pytest.raises(ValueError, match="do not fit"):
-        Plan(x).convolve(x, out, torch.ones(kernel), torch.ones(kernel[0]))
+        ProgramBuilder(x).convolve(x, out, torch.ones(kernel), torch.ones(kernel[0]))
 
 
-@pytest.mark.parametrize("step", [Plan.add, Plan.gate])
+@pytest.mark.parametrize("step", [ProgramBuilder.add, ProgramBuilder.gate])
 @pytest.mark.parametrize("other", [Maps((3, 1, 1), X.places), Maps((2, 1, 1), np.arange(4))])
 def test_maps_that_differ_are_not_combined(step, other):
     x = Maps((2, 1, 1), X.places)
     with pytest.raises(ValueError, match="do not fit"):
-        step(Plan(x), x, other)
+        step(ProgramBuilder(x), x, other)

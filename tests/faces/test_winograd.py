@@ -4,7 +4,7 @@ import torch
 from torch.nn import functional
 
 from evenface.faces.compiled import winograd
-from evenface.faces.compiled.products import ROWS, Products
+from evenface.faces.compiled.products import ROWS, PackedMatrices
 
 
 def layer(inputs, outputs, side=3):
@@ -51,12 +51,12 @@ def test_other_layers_are_left_to_torch(inputs, outputs, side, stride, size, mon
 def test_products_equal_torch_s_and_a_row_s_place_changes_no_bit(rows):
     torch.manual_seed(rows)
     x, matrices = torch.randn(rows, 3, 21), torch.randn(3, 21, 32)
-    found = Products(matrices)(x)
+    found = PackedMatrices(matrices)(x)
     torch.testing.assert_close(found, torch.einsum("rmi,mio->rmo", x, matrices))
-    assert torch.equal(Products(matrices)(x.flip(0)), found.flip(0))
+    assert torch.equal(PackedMatrices(matrices)(x.flip(0)), found.flip(0))
 
 
 @pytest.mark.parametrize("shape", [(5, 3, 21), (6, 2, 21), (6, 3, 20)])
 def test_rows_that_do_not_fit_are_refused(shape):
     with pytest.raises(ValueError, match="do not fit"):
-        Products(torch.ones(3, 21, 32))(torch.ones(shape))
+        PackedMatrices(torch.ones(3, 21, 32))(torch.ones(shape))

@@ -166,6 +166,6 @@ def test_a_queued_job_of_a_killed_run_does_not_start(study):
     queued = os.environ | {"PYTHONPATH": str(ROOT / "workflow_scripts")}
     lock.claim_for_job(study.results)
     plan(study)
-    step = [sys.executable, "-m", "evenface.steps", "results", "faces"]
+    step = [sys.executable, "-m", "evenface.steps", "results", "faces", "its.json", "1"]
     printed = subprocess.run(step, env=queued, capture_output=True, text=True).stderr
     assert "belongs to an interrupted run" in printed

@@ -3,6 +3,7 @@ import pytest
 
 from evenface.faces.embeddings_file import read_embeddings, write_embeddings
 from evenface.steps import gather_embeddings
+from evenface.workflow.jobs.faces import GatherEmbeddings
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -20,7 +21,8 @@ def test_shards_are_merged_in_the_order_of_their_paths(tmp_path, monkeypatch, se
     stale = tmp_path / "store" / "1-of-1"
     stale.mkdir(parents=True)
 
-    gather_embeddings.run({"shards": names}, files, stale.parent, tmp_path / "embeddings.h5")
+    job = GatherEmbeddings(shards=files, store=stale.parent, embeddings=tmp_path / "embeddings.h5")
+    gather_embeddings.run(job)
 
     whole = read_embeddings(tmp_path / "embeddings.h5")
     assert (whole.paths, whole.model) == (paths.tolist(), {"name": "ours"})

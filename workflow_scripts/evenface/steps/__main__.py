@@ -1,49 +1,40 @@
-"""Run one step: `python -m evenface.steps RESULTS STEP --name value ...`.
+"""Run one job: `python -m evenface.steps RESULTS STEP SETTINGS THREADS`.
 
-A step is a module with a function `run`. Each of its parameters is an option of the same name, of
-the annotated type. `settings` is read from the JSON file that its option names.
+A step is a module with a function `run(job)`. The annotation of `job` names a dataclass, which is
+filled from the settings file that `workflow/schedule.py` wrote.
 """
 
-import argparse
 import gc
-import inspect
 import json
 import logging
 import sys
-from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 from evenface.errors import InputError
 from evenface.workflow.lock import claim_for_job
 
-OPTIONS: dict[Any, dict[str, Any]] = {
-    Path: {"type": Path},
-    Path | None: {"type": Path, "nargs": "?"},
-    list[Path]: {"type": Path, "nargs": "*"},
-    int: {"type": int},
-    str: {},
-    dict[str, Any]: {"type": lambda file: json.loads(Path(file).read_bytes())},
-}
+
+def _under(results: Path, paths: Any) -> Any:
+    """Start each path of nested lists and dicts at the folder of results."""
+    if isinstance(paths, list):
+        return [_under(results, one) for one in paths]
+    if isinstance(paths, dict):
+        return {name: _under(results, one) for name, one in paths.items()}
+    return paths and results / paths
 
 
-def parse(run: Callable[..., None], arguments: list[str]) -> dict[str, Any]:
-    """Return the arguments for a step's `run`."""
-    parser = argparse.ArgumentParser(description=run.__doc__)
-    for name, parameter in inspect.signature(run).parameters.items():
-        parser.add_argument(f"--{name}", required=True, **OPTIONS[parameter.annotation])
-    return vars(parser.parse_args(arguments))
-
-
-def main(results: str, step: str, *arguments: str) -> None:
+def main(results: str, step: str, settings: str, threads: str) -> None:
     """Run the step. What users can mend ends it with a message, and no traceback."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("evenface").setLevel(logging.INFO)
     try:
         claim_for_job(Path(results))
         run = import_module(f"evenface.steps.{step}").run
-        run(**parse(run, list(arguments)))
+        given = json.loads(Path(settings).read_bytes())
+        values = given["settings"] | _under(Path(results), given["paths"])
+        run(get_type_hints(run)["job"](**values, threads=int(threads), source=given["source"]))
         gc.freeze()  # or Python spends half a second on torch's objects as it ends
     except ModuleNotFoundError as error:
         sys.exit(f"\nevenface: {error}. Run with --use-conda, or install evenface[workflow].\n")

@@ -1,7 +1,6 @@
 """Count one method's errors on held-out pairs, at each threshold and by each breakdown."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,33 +18,24 @@ from evenface.files import replacing_folder
 from evenface.groups import ALL, MIXED, NOT_IN_GAPS
 from evenface.protocol.accounts import failed_shares
 from evenface.steps import tables
+from evenface.workflow.jobs.audit import Audit
 
 MATRIX, CLEANED = "two groups: both", "group, less likely label errors: all"
 MOST_GROUPS_IN_MATRIX = 30
 
 
-def run(
-    settings: dict[str, Any],
-    scores: Path,
-    embeddings: Path | None,
-    photos: Path,
-    values: Path,
-    pair_counts: Path,
-    fits: list[Path],
-    logits: list[Path],
-    folder: Path,
-) -> None:
+def run(job: Audit) -> None:
     """Fill the folder with the method's rows of each table. With no `fits`, it is the raw score."""
-    listed, accounts = pd.read_parquet(scores), tables.read_results(pair_counts)
-    file = read_embeddings(embeddings) if embeddings else None
-    everyone, given = pd.read_parquet(photos), tables.read_csv(values).drop(columns="#")
+    listed, accounts = pd.read_parquet(job.scores), tables.read_results(job.pair_counts)
+    file = read_embeddings(job.embeddings) if job.embeddings else None
+    everyone, given = pd.read_parquet(job.photos), tables.read_csv(job.values).drop(columns="#")
     faces, attributes = _of_photos(file, everyone, given) if file else _of_sides(listed, given)
     if file is None:
         listed = listed.assign(a=listed.index, b=listed.index + len(listed))
-    for fold, source in enumerate(logits, 1):
+    for fold, source in enumerate(job.logits, 1):
         listed["score"] = listed["score"].mask(listed["fold"] == fold, np.load(source))
-    scored = _scores(settings, listed, faces, file, fits)
-    points = counting.points_for(scored, settings["target_fmr"])
+    scored = _scores(job, listed, faces, file, job.fits)
+    points = counting.points_for(scored, job.target_fmr)
     ways = {
         "group": breakdowns.by_value(
             faces["group"], {*accounts["group"], *everyone["group"]} - {ALL}
@@ -58,10 +48,8 @@ def run(
     across = (listed["group"] == MIXED).any() and (faces["group"] != MIXED).all()
     if across and faces["group"].nunique() <= MOST_GROUPS_IN_MATRIX:
         ways[MATRIX] = breakdowns.by_two_groups(faces["group"])
-    if not fits:
-        points[:0] = [
-            counting.Point(t, inclusive=settings["inclusive"]) for t in settings["thresholds"]
-        ]
+    if not job.fits:
+        points[:0] = [counting.Point(t, inclusive=job.inclusive) for t in job.thresholds]
         culprits = Culprits(faces, ways["group"], points[0])
         if file:
             found["label_errors"] = label_errors.from_embeddings(faces, file.vectors, listed)
@@ -74,7 +62,7 @@ def run(
     rates = {name: audit_tables.operating_points(counts, name, scored.available) for name in ways}
     stacked = pd.concat([rates[name] for name in reported], ignore_index=True)
     found["operating_points"] = _occupied(
-        audit_tables.with_failures(stacked, _failed(settings, everyone, accounts))
+        audit_tables.with_failures(stacked, _failed(job, everyone, accounts))
     )
     gaps = [row for name in reported for row in audit_tables.gaps(counts, name)]
     found["gaps"] = pd.DataFrame(gaps, columns=audit_tables.GAP_COLUMNS)
@@ -82,14 +70,14 @@ def run(
     if culprits:
         found |= {"worst_errors": culprits.pairs(), "error_identities": culprits.people()}
         found["without_label_errors"] = _occupied(rates[CLEANED].assign(attribute="group"))
-    with replacing_folder(folder) as scratch:
+    with replacing_folder(job.folder) as scratch:
         for name, table in found.items():
             tables.write(table, scratch / f"{name}.parquet")
 
 
-def _failed(settings: dict[str, Any], photos: pd.DataFrame, accounts: pd.DataFrame) -> pd.Series:
+def _failed(job: Audit, photos: pd.DataFrame, accounts: pd.DataFrame) -> pd.Series:
     if "fold" in photos:
-        return failed_shares(photos, settings["max_genuine_per_identity"])
+        return failed_shares(photos, job.max_genuine_per_identity)
     counts = accounts.set_index("group")
     return counts["failed_genuine"] / (counts["failed_genuine"] + counts["genuine"])
 
@@ -114,7 +102,7 @@ def _of_sides(listed: pd.DataFrame, attributes: pd.DataFrame) -> tuple[pd.DataFr
 
 
 def _scores(
-    settings: dict[str, Any],
+    job: Audit,
     listed: pd.DataFrame,
     faces: pd.DataFrame,
     file: Embeddings | None,
@@ -122,9 +110,9 @@ def _scores(
 ) -> Scores:
     if file is None or "fold" not in faces:
         return Scores(listed)
-    wanted = pairs_wanted(settings["evaluation_impostors"], settings["target_fmr"][0])
+    wanted = pairs_wanted(job.evaluation_impostors, job.target_fmr[0])
     balanced = listed.loc[listed["same"] == 0, "group"].value_counts().to_dict()
-    further = HeldOutImpostors(faces, file.vectors, balanced, wanted, settings["seed"])
+    further = HeldOutImpostors(faces, file.vectors, balanced, wanted, job.seed)
     return Scores(listed, further, [load(fit) for fit in fits], faces, file.vectors, file.norms)
 
 

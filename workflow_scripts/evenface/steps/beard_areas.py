@@ -1,7 +1,6 @@
 """Gather each beard study's areas, and cut them at its confidence."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -11,36 +10,35 @@ from evenface.facial_hair.attributes import BEARD_AREAS
 from evenface.facial_hair.beard_table import read_beard_areas
 from evenface.steps import tables
 from evenface.steps.networks import remove_other_shards
+from evenface.workflow.jobs.facial_hair import BeardAreas
 
 
-def run(
-    settings: dict[str, Any], labels: Path, scored: list[Path], areas: Path, by_study: Path
-) -> None:
+def run(job: BeardAreas) -> None:
     """Write `beard_areas.csv` for the data set's first study, and a table of all its studies."""
-    photos, folder = tables.read_csv(labels), areas.parent
+    photos, folder = tables.read_csv(job.labels), job.areas.parent
     found = {}
-    for name, study in settings["studies"].items():
+    for name, study in job.studies.items():
         if study["table"]:
-            table = _given(Path(study["table"]), photos, labels.parent / "photos")
+            table = _given(Path(study["table"]), photos, job.labels.parent / "photos")
         else:
-            shards = [file for file in scored if file.parent.name == study["scored_for"]]
+            shards = [file for file in job.scored if file.parent.name == study["scored_for"]]
             table = photos[["path"]].assign(beard_area="")
             table = table.merge(tables.read_shards(shards), "left", on="path")
             store = folder / "store" / "beards" / study["scored_for"]
-            remove_other_shards(settings["shards"], shards[0].parent, store)
+            remove_other_shards([shard.stem for shard in shards], shards[0].parent, store)
         found[name] = table
     cuts = {
-        name: at_confidence(table, settings["studies"][name]["min_confidence"])
+        name: at_confidence(table, job.studies[name]["min_confidence"])
         for name, table in found.items()
     }
-    tables.write(next(iter(cuts.values())), areas)
+    tables.write(next(iter(cuts.values())), job.areas)
     # A study makes its own cut, and counts the photos below it, so doubtful areas stay in.
     uncut = []
     for name, table in found.items():
-        doubtful = table["confidence"] < settings["studies"][name]["min_confidence"]
+        doubtful = table["confidence"] < job.studies[name]["min_confidence"]
         area = cuts[name]["beard_area"].mask(doubtful, _likeliest(table))
         uncut.append(table.assign(study=name, beard_area=area))
-    tables.write(pd.concat(uncut)[["study", "path", "beard_area", "confidence"]], by_study)
+    tables.write(pd.concat(uncut)[["study", "path", "beard_area", "confidence"]], job.by_study)
 
 
 def _given(file: Path, photos: pd.DataFrame, lists: Path) -> pd.DataFrame:

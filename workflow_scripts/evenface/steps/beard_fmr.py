@@ -1,6 +1,5 @@
 """Count false matches by group and beard area, for each beard study of one data set and model."""
 
-from pathlib import Path
 from typing import Any
 
 import h5py
@@ -11,27 +10,27 @@ from evenface.errors import InputError
 from evenface.faces.compute import choose_device
 from evenface.files import replacing_folder
 from evenface.steps import tables
+from evenface.workflow.jobs.facial_hair import BeardFmr
 
 KEYS = ("groups", "reference_group", "fmr", "min_confidence")
 
 
-def run(
-    settings: dict[str, Any], labels: Path, areas: Path, embeddings: Path, fmr: Path, further: Path
-) -> None:
+def run(job: BeardFmr) -> None:
     """Write `beard_fmr.csv`, and the studies' other tables and notes into `further`."""
-    photos = tables.read_csv(labels).merge(pd.read_parquet(areas), on="path")
-    shared = {"seed": settings["seed"], "device": choose_device(settings["device"])}
+    photos = tables.read_csv(job.labels).merge(pd.read_parquet(job.areas), on="path")
+    shared = {"seed": job.seed, "device": choose_device(job.device)}
     results = {}
-    with h5py.File(embeddings, "r", locking=False) as h5:
+    with h5py.File(job.embeddings, "r", locking=False) as h5:
         shared["paths"] = h5["paths"].asstr()[:].tolist()
-        for name, study in settings["studies"].items():
-            own, options = photos[photos["study"] == name], {key: study.get(key) for key in KEYS}
+        for name, study in job.studies.items():
+            own = photos[photos["study"] == name]
+            options: dict[str, Any] = shared | {key: study.get(key) for key in KEYS}
             try:
-                results[name] = analyse(h5["embeddings"], own, study=name, **options, **shared)
+                results[name] = analyse(h5["embeddings"], own, study=name, **options)
             except InputError as error:
                 raise InputError(f"beard study '{name}': {error}") from error
-    tables.write(pd.concat(result.fmr for result in results.values()), fmr)
-    with replacing_folder(further) as folder:
+    tables.write(pd.concat(result.fmr for result in results.values()), job.fmr)
+    with replacing_folder(job.further) as folder:
         for part in ("counts", "histograms", "thresholds", "spread"):
             stacked = pd.concat(getattr(result, part) for result in results.values())
             tables.write(stacked, folder / f"{part}.csv")

@@ -6,14 +6,15 @@ import onnxruntime
 import torch
 
 from evenface.errors import InputError
+from evenface.workflow.jobs.prepare import CheckCuda
 
 
-def run(onnx: int) -> None:
+def run(job: CheckCuda) -> None:
     """Refuse builds for the CPU, which an earlier run with another `device` may have installed."""
     providers = onnxruntime.get_available_providers()
     builds = {
         "torch": torch.version.cuda is not None,
-        "ONNX Runtime": not onnx or "CUDAExecutionProvider" in providers,
+        "ONNX Runtime": not job.onnx or "CUDAExecutionProvider" in providers,
     }
     if without := [name for name, has_cuda in builds.items() if not has_cuda]:
         raise InputError(

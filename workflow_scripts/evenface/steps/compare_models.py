@@ -1,16 +1,14 @@
 """Compare the models of one data set."""
 
-from pathlib import Path
-from typing import Any
-
 import pandas as pd
 
 from evenface.analyses.comparison import compare_models
 from evenface.steps import tables
+from evenface.workflow.jobs.audit import CompareModels
 
 
-def run(settings: dict[str, Any], scores: list[Path], comparison: Path) -> None:
+def run(job: CompareModels) -> None:
     """Write `comparison.csv`."""
-    scored = dict(zip(settings["models"], map(pd.read_parquet, scores), strict=True))
-    table = compare_models(scored, settings["target_fmr"], settings["resamples"], settings["seed"])
-    tables.write(table, comparison)
+    scored = dict(zip(job.models, map(pd.read_parquet, job.scores), strict=True))
+    table = compare_models(scored, job.target_fmr, job.resamples, job.seed)
+    tables.write(table, job.comparison)

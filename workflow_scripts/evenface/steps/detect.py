@@ -4,7 +4,6 @@ import ctypes
 import logging
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from evenface.faces import recipes
 from evenface.faces.compute import choose_device
@@ -13,41 +12,34 @@ from evenface.faces.landmarks import add_digests, landmark_table
 from evenface.faces.records import DETECTORS
 from evenface.files import stamp
 from evenface.steps import networks, stores, tables
+from evenface.workflow.jobs.faces import Detect
 
 log = logging.getLogger(__name__)
 
 
-def run(
-    settings: dict[str, Any],
-    photos: Path,
-    made: Path | None,
-    receipt: Path | None,
-    store: Path,
-    landmarks: Path,
-    threads: int,
-) -> None:
+def run(job: Detect) -> None:
     """Write a row for every photo. `made` is their folder, if a job made them."""
-    listed = tables.read_csv(photos)
-    if made is not None:
-        listed["file"] = [str(made / path) for path in listed["path"]]
+    listed = tables.read_csv(job.photos)
+    if job.made is not None:
+        listed["file"] = [str(job.made / path) for path in listed["path"]]
         listed["stamp"] = listed["file"].map(stamp)
-    device = _device(settings["device"]) if receipt else "cpu"
-    log.info("Detector: %s, on %s.", settings["name"], device)
+    device = _device(job.device) if job.receipt else "cpu"
+    log.info("Detector: %s, on %s.", job.name, device)
 
     def load() -> Finder:
-        if receipt is None:
-            return partial(take_ready_crops, settings["crop_template"])
-        weights = networks.vouched_file(settings, receipt)
-        return load_finder(DETECTORS[settings["name"]], weights, device)
+        if job.receipt is None:
+            return partial(take_ready_crops, job.crop_template)
+        weights = networks.verified_weights(job, job.receipt)
+        return load_finder(DETECTORS[job.name], weights, device)
 
-    record = recipes.run_record(settings["name"], networks.checksum(receipt), device)
-    stores.inherit(store)
-    kept = recipes.landmark_store(store, record, settings["crop_template"])
-    listed = add_digests(listed, store / "digests.parquet", threads)
-    table = landmark_table(listed, kept, load, threads)
-    stores.keep_only(table, store)
+    record = recipes.run_record(job.name, networks.checksum(job.receipt), device)
+    stores.inherit(job.store)
+    kept = recipes.landmark_store(job.store, record, job.crop_template)
+    listed = add_digests(listed, job.store / "digests.parquet", job.threads)
+    table = landmark_table(listed, kept, load, job.threads)
+    stores.keep_only(table, job.store)
     table.attrs["detector"] = record
-    tables.write(table, landmarks)
+    tables.write(table, job.landmarks)
 
 
 def _device(wanted: str) -> str:

@@ -2,8 +2,7 @@
 
 import logging
 from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -13,6 +12,7 @@ from evenface.faces.embeddings_file import write_embeddings
 from evenface.faces.user_models import model_record
 from evenface.faces.vectors import vectors_of
 from evenface.steps import networks
+from evenface.workflow.jobs.faces import Embed
 
 if TYPE_CHECKING:
     from evenface.faces.embed import Embedder
@@ -20,27 +20,20 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def run(
-    settings: dict[str, Any],
-    landmarks: Path,
-    receipt: Path,
-    store: Path,
-    embeddings: Path,
-    threads: int,
-) -> None:
+def run(job: Embed) -> None:
     """Write a vector for each photo in which a face was found."""
-    model = model_record(settings["name"], settings["own_models"])
-    faces = pd.read_parquet(landmarks).query("status == 'ok'")
-    device = choose_device(settings["device"])
+    model = model_record(job.name, job.own_models)
+    faces = pd.read_parquet(job.landmarks).query("status == 'ok'")
+    device = choose_device(job.device)
     log.info("Model: %s, on %s.", model.name, device)
 
     def load() -> "Embedder":
         from evenface.faces.embed import Embedder
 
-        weights = networks.vouched_file(settings, receipt)
+        weights = networks.verified_weights(job, job.receipt)
         assert weights is not None
         return Embedder(model, weights, device)
 
-    record = asdict(model) | recipes.run_record(model.name, networks.checksum(receipt), device)
-    vectors = vectors_of(faces, recipes.vector_store(store, record), load, threads)
-    write_embeddings(embeddings, faces["path"].tolist(), vectors, record)
+    record = asdict(model) | recipes.run_record(model.name, networks.checksum(job.receipt), device)
+    vectors = vectors_of(faces, recipes.vector_store(job.store, record), load, job.threads)
+    write_embeddings(job.embeddings, faces["path"].tolist(), vectors, record)

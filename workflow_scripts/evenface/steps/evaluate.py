@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from evenface.core.names import RAW
 from evenface.evaluation.group_fits import COLUMNS, compare_fits
 from evenface.evaluation.study import evaluate
 from evenface.steps import tables
+from evenface.workflow.jobs.audit import Evaluate
 
 
 class FoldLogits(Mapping[str, np.ndarray]):
@@ -37,40 +37,36 @@ class FoldLogits(Mapping[str, np.ndarray]):
         return self[name][folds.to_numpy() - 1, np.arange(len(folds))]
 
 
-def run(
-    settings: dict[str, Any],
-    scores: Path,
-    logits: list[Path],
-    group_logits: list[Path],
-    predictions: Path,
-    metrics: Path,
-    group_fits: Path,
-) -> None:
+def run(job: Evaluate) -> None:
     """Write the study's tables. Scores and raw thresholds go back to the user's own sign."""
-    pairs, fitted, own = pd.read_parquet(scores), FoldLogits(logits), FoldLogits(group_logits)
+    pairs, fitted, own = (
+        pd.read_parquet(job.scores),
+        FoldLogits(job.logits),
+        FoldLogits(job.group_logits),
+    )
     result = evaluate(
         pairs,
         fitted,
-        settings["target_fmr"],
-        resamples=settings["resamples"],
-        seed=settings["seed"],
+        job.target_fmr,
+        resamples=job.resamples,
+        seed=job.seed,
         not_ranked=[name for name in fitted if CALIBRATORS[name].monotone_in_group],
     )
-    sign = 1 if settings["higher_is_same"] else -1
+    sign = 1 if job.higher_is_same else -1
     table = result.metrics
     table.loc[
         table["metric"].str.startswith("threshold@") & (table["calibrator"] == RAW), "value"
     ] *= sign
-    tables.write(table, metrics)
+    tables.write(table, job.metrics)
 
     held = {name: fitted.held_out(name, pairs["fold"]) for name in fitted}
-    tables.write(_predictions(pairs.assign(score=sign * pairs["score"]), held), predictions)
+    tables.write(_predictions(pairs.assign(score=sign * pairs["score"]), held), job.predictions)
     compared = [
         compare_fits(pairs, held[name], own.held_out(name, pairs["fold"])).assign(calibrator=name)
         for name in own
     ]
     both = pd.concat(compared) if compared else pd.DataFrame()
-    tables.write(both.reindex(columns=["calibrator", *COLUMNS]), group_fits)
+    tables.write(both.reindex(columns=["calibrator", *COLUMNS]), job.group_fits)
 
 
 def _predictions(pairs: pd.DataFrame, held: Mapping[str, np.ndarray]) -> pd.DataFrame:

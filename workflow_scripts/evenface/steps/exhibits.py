@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -18,6 +17,7 @@ from evenface.report.study_sections import StudySections
 from evenface.steps.chapters import write_chapters
 from evenface.steps.study_results import read_study
 from evenface.steps.tables import read_results
+from evenface.workflow.jobs.report import Exhibits
 
 AUDIT_TABLES = (
     "fmr_matrix",
@@ -28,26 +28,26 @@ AUDIT_TABLES = (
 )
 
 
-def run(settings: dict[str, Any], figures: Path, tables: Path, chapters: Path) -> None:
+def run(job: Exhibits) -> None:
     """Fill both folders from the results beside them, and describe their content for the page."""
-    study = figures.parent
-    with replacing_folder(figures) as folder:
-        built = [_calibration(settings, study, folder)] if settings["judged"] else []
-        built += _beards(settings, study, folder)
-    write_chapters(built, tables, chapters)
+    study = job.figures.parent
+    with replacing_folder(job.figures) as folder:
+        built = [_calibration(job, study, folder)] if job.judged else []
+        built += _beards(job, study, folder)
+    write_chapters(built, job.tables, job.chapters)
 
 
-def _calibration(settings: dict[str, Any], study: Path, figures: Path) -> Chapter:
-    results = read_study(study, settings["target_fmr"])
+def _calibration(job: Exhibits, study: Path, figures: Path) -> Chapter:
+    results = read_study(study, job.target_fmr)
     audit = AuditSections(
         results, figures, *(read_results(study / f"{n}.csv") for n in AUDIT_TABLES)
     )
     held = pd.read_parquet(study / "work" / "scores.parquet").set_index("pair")
     held = held[["group", "same", "score"]].assign(**{RAW: held["score"]})
-    held["score"] *= 1 if settings["higher_is_same"] else -1
+    held["score"] *= 1 if job.higher_is_same else -1
     logits = pd.read_parquet(study / "predictions.parquet", columns=["pair", "calibrator", "logit"])
     held = held.join(logits.pivot(index="pair", columns="calibrator", values="logit"))
-    score_name = "Cosine similarity" if settings["cosine"] else "Score"
+    score_name = "Cosine similarity" if job.cosine else "Score"
     fits = read_results(study / "work" / "group_fits.csv")
     sections = [*audit.failures(), audit.people()]
     sections += StudySections(results, figures, held, fits, score_name).build()
@@ -56,9 +56,9 @@ def _calibration(settings: dict[str, Any], study: Path, figures: Path) -> Chapte
     return Chapter(f"{study.name} on {study.parent.name}", sections)
 
 
-def _beards(settings: dict[str, Any], study: Path, figures: Path) -> Iterator[Chapter]:
+def _beards(job: Exhibits, study: Path, figures: Path) -> Iterator[Chapter]:
     further = study / "work" / "beards"
-    for name, own in settings["beard_studies"].items():
+    for name, own in job.beard_studies.items():
         files = {"fmr": study / "beard_fmr.csv"} | {
             file.stem: file for file in further.glob("*.csv")
         }

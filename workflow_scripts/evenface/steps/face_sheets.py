@@ -13,6 +13,7 @@ from evenface.faces.decode import read_photo
 from evenface.facial_hair.attributes import BEARD_AREAS
 from evenface.files import replacing_folder
 from evenface.steps import tables
+from evenface.workflow.jobs.report import FaceSheets
 
 SIDE = 112
 FACES_OF_A_GROUP = 9
@@ -27,17 +28,10 @@ ERRORS = {
 }
 
 
-def run(
-    settings: dict[str, Any],
-    labels: Path,
-    landmarks: list[Path],
-    beard_areas: Path | None,
-    errors: list[Path],
-    folder: Path,
-) -> None:
+def run(job: FaceSheets) -> None:
     """Write a picture for each chosen photo, and `sheets.json`, which arranges them."""
-    faces = tables.read_csv(labels).merge(tables.read_shards(landmarks), on="path")
-    faces = faces.sort_values("path").sample(frac=1, random_state=settings["seed"])
+    faces = tables.read_csv(job.labels).merge(tables.read_shards(job.landmarks), on="path")
+    faces = faces.sort_values("path").sample(frac=1, random_state=job.seed)
     found = faces["status"] == "ok"
     sheets = {
         f"Sample crops: {group}": own.head(FACES_OF_A_GROUP)
@@ -47,21 +41,21 @@ def run(
         sheets[f"Failed photos: {min(failed, FAILURES)} of {failed:,}"] = faces[~found].head(
             FAILURES
         )
-    if beard_areas is not None:
-        areas = tables.read_csv(beard_areas).set_index("path")["beard_area"]
+    if job.beard_areas is not None:
+        areas = tables.read_csv(job.beard_areas).set_index("path")["beard_area"]
         # The file holds the areas of the data set's first study.
-        studied = faces[found & faces["group"].isin(settings["beard_groups"][0] or faces["group"])]
+        studied = faces[found & faces["group"].isin(job.beard_groups[0] or faces["group"])]
         for code, name in BEARD_AREAS.items():
             own = studied[studied["path"].map(areas) == code].head(2 * FACES_OF_A_GROUP)
             if len(own):
                 sheets[f"Sample of the beard area {code} ({name.replace('_', ' ')})"] = own
-    with replacing_folder(folder) as scratch:
+    with replacing_folder(job.folder) as scratch:
         described = [
             {"title": title, "tiles": [_tile(face, scratch) for _, face in rows.iterrows()]}
             for title, rows in sheets.items()
         ]
         by_path = faces.set_index("path", drop=False)
-        described += [sheet for file in errors for sheet in _of_errors(file, by_path, scratch)]
+        described += [sheet for file in job.errors for sheet in _of_errors(file, by_path, scratch)]
         tables.write_json(described, scratch / "sheets.json")
 
 

@@ -9,24 +9,27 @@ from huggingface_hub import hf_hub_download
 from evenface.errors import InputError
 from evenface.facial_hair.network import published_config
 from evenface.files import replacing
+from evenface.workflow.jobs.prepare import FetchBackbone
 
 log = logging.getLogger(__name__)
 
 
-def run(backbone: str, folder: Path) -> None:
+def run(job: FetchBackbone) -> None:
     """Write `<backbone>.safetensors`, unless the folder has it."""
-    file = folder / f"{backbone}.safetensors"
+    file = Path(job.weights_dir) / f"{job.backbone}.safetensors"
     if file.is_file():
         return
-    hub = published_config(backbone).hf_hub_id
+    hub = published_config(job.backbone).hf_hub_id
     if not hub:
-        raise InputError(f"timm has no pretrained weights of {backbone}. Set `pretrained: false`.")
+        raise InputError(
+            f"timm has no pretrained weights of {job.backbone}. Set `pretrained: false`."
+        )
     try:
         fetched = hf_hub_download(hub, "model.safetensors")
     except Exception as error:  # the hub's own errors and its HTTP client's share no base
         raise InputError(
-            f"Hugging Face did not give the weights of {backbone} ({type(error).__name__}). Save "
-            f"model.safetensors from https://huggingface.co/{hub} as {file}."
+            f"Hugging Face did not give the weights of {job.backbone} ({type(error).__name__}). "
+            f"Save model.safetensors from https://huggingface.co/{hub} as {file}."
         ) from error
     with replacing(file) as scratch:
         shutil.copyfile(fetched, scratch)

@@ -1,7 +1,6 @@
 """Put the shards' vectors into one file, in the order of their paths."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import h5py
@@ -10,24 +9,25 @@ import numpy as np
 from evenface.faces.embeddings_file import FORMAT_VERSION
 from evenface.files import replacing
 from evenface.steps.networks import remove_other_shards
+from evenface.workflow.jobs.faces import GatherEmbeddings
 
 BLOCK = 8192
 
 
-def run(settings: dict[str, Any], shards: list[Path], store: Path, embeddings: Path) -> None:
+def run(job: GatherEmbeddings) -> None:
     """Write `embeddings.h5`, a block of rows at a time."""
-    parts = [h5py.File(shard, "r", locking=False) for shard in shards]
+    parts = [h5py.File(shard, "r", locking=False) for shard in job.shards]
     paths = np.concatenate([part["paths"].asstr()[:] for part in parts])
     order = np.argsort(paths, kind="stable")
     shape = len(paths), max(part["embeddings"].shape[1] for part in parts)
-    with replacing(embeddings) as scratch, h5py.File(scratch, "w", locking=False) as h5:
+    with replacing(job.embeddings) as scratch, h5py.File(scratch, "w", locking=False) as h5:
         h5.attrs.update({**parts[0].attrs, "format_version": FORMAT_VERSION})
         h5.create_dataset("paths", data=paths[order].tolist(), dtype=h5py.string_dtype())
         h5["norms"] = np.concatenate([part["norms"][:] for part in parts])[order]
         table = h5.create_dataset("embeddings", shape, np.float32)
         for start, block in _merged(parts, order, shape[1]):
             table[start : start + len(block)] = block
-    remove_other_shards(settings["shards"], store, shards[0].parent)
+    remove_other_shards([shard.stem for shard in job.shards], job.store, job.shards[0].parent)
 
 
 def _merged(parts: list[Any], order: np.ndarray, width: int) -> Iterator[tuple[int, np.ndarray]]:

@@ -2,36 +2,36 @@
 
 import json
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 from evenface.errors import InputError
 from evenface.faces.records import DETECTORS, Weights
 from evenface.faces.user_models import model_record
 from evenface.files import sha256
+from evenface.workflow.jobs.faces import Network
 
 
-def weights_of(settings: Mapping[str, Any]) -> Weights | None:
+def weights_of(job: Network) -> Weights | None:
     """Return the record of a network's weights, or None if its library holds them."""
-    if settings["name"] in DETECTORS:
-        return DETECTORS[settings["name"]].weights
-    return model_record(settings["name"], settings["own_models"]).weights
+    if job.name in DETECTORS:
+        return DETECTORS[job.name].weights
+    return model_record(job.name, job.own_models).weights
 
 
-def weights_file(settings: Mapping[str, Any]) -> Path | None:
+def weights_file(job: Network) -> Path | None:
     """Return the file of a network's weights, which is fetched if need be."""
     from evenface.faces.weights import locate
 
-    weights = weights_of(settings)
+    weights = weights_of(job)
     if weights is None:
         return None
-    return locate(weights, Path(settings["weights_dir"]), settings["prefer_packaged"])
+    return locate(weights, Path(job.weights_dir), job.prefer_packaged)
 
 
-def vouched_file(settings: Mapping[str, Any], receipt: Path) -> Path | None:
+def verified_weights(job: Network, receipt: Path) -> Path | None:
     """Return the weights file, if it is still the one that results are stored under."""
-    file = weights_file(settings)
+    file = weights_file(job)
     if file is not None and sha256(file) != checksum(receipt):
         receipt.unlink()
         raise InputError(f"{file} has changed since it was checked. Run again to use the new one.")

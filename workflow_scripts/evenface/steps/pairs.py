@@ -1,7 +1,6 @@
 """Make a data set's pairs, or take over its own list, and account for those that are lost."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -11,36 +10,29 @@ from evenface.protocol.accounts import account_for_list, account_for_pairs
 from evenface.protocol.folds import assign_folds
 from evenface.protocol.pairs import COLUMNS, make_pairs
 from evenface.steps import tables
+from evenface.workflow.jobs.calibration import MakePairs
 
 
-def run(
-    settings: dict[str, Any],
-    labels: Path,
-    listed: Path,
-    landmarks: list[Path],
-    pairs: Path,
-    accounts: Path,
-    photos: Path,
-) -> None:
+def run(job: MakePairs) -> None:
     """Write `pairs.csv`, in which `usable` is 0 for a listed pair that cannot be scored."""
-    faces = tables.read_csv(labels).assign(status="ok")
-    if landmarks:
-        statuses = tables.read_shards(landmarks).set_index("path")["status"]
+    faces = tables.read_csv(job.labels).assign(status="ok")
+    if job.landmarks:
+        statuses = tables.read_shards(job.landmarks).set_index("path")["status"]
         faces["status"] = faces["path"].map(statuses)
-    table, account = _listed(listed, faces) if settings["listed"] else _made(faces, settings)
-    tables.write(table, pairs)
-    tables.write(account, accounts)
-    if not settings["listed"]:
+    table, account = _listed(job.listed, faces) if job.has_list else _made(faces, job)
+    tables.write(table, job.pairs)
+    tables.write(account, job.accounts)
+    if not job.has_list:
         usable = faces.loc[faces["status"] == "ok", ["identity", "group"]].to_numpy(dtype=object)
-        folds = assign_folds(map(tuple, usable), settings["folds"], settings["seed"])
+        folds = assign_folds(map(tuple, usable), job.folds, job.seed)
         faces["fold"] = [folds.get(identity, 0) for identity in faces["identity"]]
-    tables.write(faces, photos)
+    tables.write(faces, job.photos)
 
 
-def _made(faces: pd.DataFrame, settings: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    usable, cap = faces[faces["status"] == "ok"], settings["max_genuine_per_identity"]
+def _made(faces: pd.DataFrame, job: MakePairs) -> tuple[pd.DataFrame, pd.DataFrame]:
+    usable, cap = faces[faces["status"] == "ok"], job.max_genuine_per_identity
     try:
-        table = make_pairs(usable, settings["folds"], settings["seed"], cap, settings["impostors"])
+        table = make_pairs(usable, job.folds, job.seed, cap, job.impostors)
     except InputError as error:
         raise InputError(
             f"A face was found in {len(usable):,} of {len(faces):,} photos (the target `faces` "

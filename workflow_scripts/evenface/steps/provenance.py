@@ -2,7 +2,7 @@
 
 import hashlib
 import platform
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,13 +18,13 @@ from evenface.workflow.plan import Plan
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "betacal", "matplotlib")
 
 
-def provenance(plan: Plan, files: Iterable[str]) -> Table:
-    """Return the table. `files` are those that the config names."""
+def provenance(plan: Plan) -> Table:
+    """Return the table."""
     libraries = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
     facts = [
         ("evenface", f"{evenface.__version__}, on Python {platform.python_version()}"),
         ("Statistics", libraries),
-        *((file, f"SHA-256 {sha256(Path(file))}") for file in files),
+        *((file, f"SHA-256 {sha256(Path(file))}") for file in plan.files),
         *(fact for name in plan.datasets for fact in _of_photos(plan, name)),
     ]
     caption = (

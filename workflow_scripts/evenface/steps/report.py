@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -19,6 +18,7 @@ from evenface.steps.provenance import provenance
 from evenface.steps.study_results import read_study
 from evenface.steps.tables import FORMAT_VERSION, read_csv, read_results, write_json
 from evenface.verdict.summary import summarise
+from evenface.workflow.jobs.report import WriteReport
 from evenface.workflow.plan import DEMO_FORMATS, Plan
 
 DEMO = (
@@ -31,9 +31,9 @@ PAINTED = (
 )
 
 
-def run(settings: dict[str, Any], page: Path, summary: Path, tables: Path) -> None:
+def run(job: WriteReport) -> None:
     """Gather what the other steps left in the folder of results."""
-    plan = Plan.of(settings["plan"])
+    plan = Plan.of(job.plan)
     config = plan.config
     studies = [
         read_study(plan.results.joinpath(*one), config["target_fmr"]) for one in plan.studies()
@@ -52,22 +52,23 @@ def run(settings: dict[str, Any], page: Path, summary: Path, tables: Path) -> No
         )
     if studies:
         chapters.append(_overview(studies, comparisons))
-    record = Section("", [provenance(plan, settings["files"])])
+    record = Section("", [provenance(plan)])
     listing = {"The config, with its defaults": json.dumps(config, indent=2, ensure_ascii=False)}
     chapters.append(Chapter("How this was made", [record], listings=listing))
 
-    write_tables(chapters, tables)
+    write_tables(chapters, job.tables)
     notes = {name: dataset.notes for name, dataset in plan.datasets.items()}
     verdict = summarise(studies, comparisons, config.get("gate"))
     warnings = [DEMO] * any(one["format"] in DEMO_FORMATS for one in config["datasets"].values())
     warnings += [PAINTED] * any(variant["demo"] for variant in plan.variants.values())
     write_json(
-        {"format_version": FORMAT_VERSION, "warnings": warnings, "notes": notes, **verdict}, summary
+        {"format_version": FORMAT_VERSION, "warnings": warnings, "notes": notes, **verdict},
+        job.summary,
     )
     text = render(
         title=config["report"]["title"], warnings=warnings, verdict=verdict, chapters=chapters
     )
-    with replacing(page) as scratch:
+    with replacing(job.page) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 

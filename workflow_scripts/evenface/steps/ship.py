@@ -1,37 +1,29 @@
 """Fit one calibrator on all folds, and save it for production."""
 
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from evenface.calibrators.shipping import ship
 from evenface.faces.embeddings_file import read_model
 from evenface.steps.fitting import as_pairs, unfitted
+from evenface.workflow.jobs.calibration import Ship
 from evenface.workflow.plan import EXTERNAL
 
 
-def run(
-    settings: dict[str, Any],
-    scores: Path,
-    embeddings: Path | None,
-    logits: list[Path],
-    calibrator: Path,
-) -> None:
+def run(job: Ship) -> None:
     """Save it with its model's record, and thresholds that the folds' logits vouch for."""
-    table = pd.read_parquet(scores)
+    table = pd.read_parquet(job.scores)
     ship(
-        unfitted(settings),
-        as_pairs(table, embeddings, settings["cosine"]),
+        unfitted(job),
+        as_pairs(table, job),
         table["same"].to_numpy(),
         table["fold"].to_numpy(),
-        np.stack([np.load(file) for file in logits]),
-        calibrator,
-        model=(read_model(embeddings) if embeddings else {"name": EXTERNAL})
-        | settings["alignment"],
-        target_fmr=settings["target_fmr"],
-        confidence=settings["threshold_confidence"],
-        higher_is_same=settings["higher_is_same"],
-        failed_scores=settings["failed_scores"],
+        np.stack([np.load(file) for file in job.logits]),
+        job.calibrator,
+        model=(read_model(job.embeddings) if job.embeddings else {"name": EXTERNAL})
+        | job.alignment,
+        target_fmr=job.target_fmr,
+        confidence=job.threshold_confidence,
+        higher_is_same=job.higher_is_same,
+        failed_scores=job.failed_scores,
     )

@@ -2,7 +2,6 @@
 
 import shutil
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -13,33 +12,27 @@ from evenface.facial_hair.training import train
 from evenface.facial_hair.weights_file import load_classifier
 from evenface.files import replacing
 from evenface.steps import tables
+from evenface.workflow.jobs.facial_hair import Train
 
 
-def run(
-    settings: dict[str, Any],
-    checkpoints: Path,
-    weights: Path,
-    history: Path,
-    counts: Path,
-    threads: int,
-) -> None:
+def run(job: Train) -> None:
     """Write the weights, a row for each epoch, and what became of the training photos."""
-    variant = settings["variant"]
+    variant = job.variant
     if "weights" in variant:
         load_classifier(Path(variant["weights"]), "cpu")
-        with replacing(weights) as scratch:
+        with replacing(job.weights) as scratch:
             shutil.copyfile(variant["weights"], scratch)
         epochs, photos = pd.DataFrame(columns=["epoch"]), metrics.tidy([])
     else:
         epochs, photos = train(
             variant,
             read_labels(variant),
-            weights,
-            checkpoints,
-            weights_dir=Path(settings["weights_dir"]),
-            device=choose_device(settings["device"]),
-            threads=threads,
-            seed=settings["seed"],
+            job.weights,
+            job.checkpoints,
+            weights_dir=Path(job.weights_dir),
+            device=choose_device(job.device),
+            threads=job.threads,
+            seed=job.seed,
         )
-    tables.write(epochs, history)
-    tables.write(photos, counts)
+    tables.write(epochs, job.history)
+    tables.write(photos, job.counts)

@@ -1,7 +1,7 @@
-"""The facial-hair branch of the plan: its checks, and the settings of its jobs."""
+"""The facial-hair branch of the plan: its studies and classifiers, each checked."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from evenface.facial_hair import labels
 from evenface.facial_hair.beard_table import read_beard_areas
 from evenface.facial_hair.settings import REQUIRED
 from evenface.files import stamp
-from evenface.workflow.plan import Job, Plan
+from evenface.workflow.plan import Plan
 
 
 def plan_studies(plan: Plan, read: Mapping[str, Dataset]) -> None:
@@ -46,11 +46,10 @@ def _need_file(settings: Mapping[str, Any]) -> None:
         raise InputError(f"There is no file {settings['weights']}. Correct `weights`.")
 
 
-def classifier_jobs(plan: Plan) -> list[Job]:
-    """Check each variant's photos and labels, enter it in the plan, and return its jobs."""
-    config, jobs = plan.config, [Job("paint", ("facial_hair",), {})]
+def plan_classifiers(plan: Plan) -> None:
+    """Check each variant's photos and labels, and enter it in the plan."""
     states: dict[tuple[Any, ...], dict[str, str]] = {}
-    for name, variant in variants_of(config).items():
+    for name, variant in variants_of(plan.config).items():
         key = (*(variant[key] for key in REQUIRED), "weights" in variant)
         try:
             _need_file(variant)
@@ -61,21 +60,8 @@ def classifier_jobs(plan: Plan) -> list[Job]:
         except InputError as error:
             raise InputError(f"facial-hair variant '{name}': {error}") from error
         plan.variants[name] = variant
-        start = variant.get("weights") or Path(
-            config["weights_dir"], f"{variant['backbone']}.safetensors"
-        )
-        values = {
-            "variant": {
-                key: value for key, value in variant.items() if key != "consistency_images"
-            },
-            **{key: config[key] for key in ("device", "seed", "weights_dir")},
-            "stamps": [stamp(start), states[key].get("train"), states[key].get("val")],
-        }
-        jobs.append(Job("train", ("facial_hair", name), values))
-        stamps = [*states[key].values(), _digest([(file, stamp(file)) for file in unlabelled])]
-        values = {"variant": variant, "device": config["device"], "stamps": stamps}
-        jobs.append(Job("evaluate_classifier", ("facial_hair", name), values))
-    return [*jobs, Job("classifier_exhibits", ("facial_hair",), {"variants": plan.variants})]
+        stamps = [(file, stamp(file)) for file in unlabelled]
+        plan.split_digests[name] = states[key] | {"unlabelled": _digest(stamps)}
 
 
 def _state_of_photos(variant: Mapping[str, Any], notes: list[str]) -> dict[str, str]:
@@ -90,28 +76,3 @@ def _state_of_photos(variant: Mapping[str, Any], notes: list[str]) -> dict[str, 
 
 def _digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()
-
-
-def study_jobs(plan: Plan, name: str) -> Iterator[Job]:
-    """Yield the jobs of one data set's beard studies."""
-    config, dataset = plan.config, plan.datasets[name]
-    studies = {study: config["facial_hair"]["studies"][study] for study in dataset.beard_studies}
-    if not studies:
-        return
-    for source in set(dataset.beard_studies.values()):
-        file = studies[source].get("weights")
-        values = {"device": config["device"], "stamp": file and stamp(file)}
-        values |= {key: studies[source].get(key) for key in SOURCES}
-        yield Job("score_beards", (name, source), values)
-    areas = {
-        study: {
-            "scored_for": dataset.beard_studies[study],
-            "min_confidence": settings["min_confidence"],
-            "table": settings.get("beard_areas"),
-            "stamp": stamp(settings.get("beard_areas", "")),
-        }
-        for study, settings in studies.items()
-    }
-    yield Job("beard_areas", (name,), {"studies": areas, "shards": dataset.shards})
-    values = {"studies": studies, "seed": config["seed"], "device": config["device"]}
-    yield Job("beard_fmr", (name,), values)

@@ -55,6 +55,17 @@ def _named_inputs(plan: Plan) -> Iterator[tuple[str, bool]]:
         yield str(weights.local_file(Path(config["weights_dir"]))), False
 
 
+def stamps_of_named_files(plan: Plan) -> dict[str, str]:
+    """Return the stamp of each table, list and file of weights that the config names."""
+    named = [*plan.config["datasets"].values(), *plan.config["facial_hair"]["studies"].values()]
+    return {
+        settings[key]: stamp(settings[key])
+        for settings in [*named, *plan.variants.values()]
+        for key in (*PATH_KEYS, "weights", "beard_areas", "annotations", "partition")
+        if key in settings and not settings.get("demo") and Path(settings[key]).is_file()
+    }
+
+
 def write_tables(dataset: Dataset, folder: Path) -> None:
     """Write the labels, the further columns and any listed pairs."""
     photos = dataset.photos

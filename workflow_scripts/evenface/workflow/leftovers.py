@@ -6,12 +6,14 @@ The workflow's own files are deleted. Results are the user's, so they are only n
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from evenface.files import remove
+from evenface.workflow.declare import RULES
 from evenface.workflow.inputs import REMOVED
 from evenface.workflow.plan import EXTERNAL, DatasetPlan, Plan
+from evenface.workflow.schedule import Schedule
 
 SHARD = re.compile(r"\d+-of-\d+")
 
@@ -61,7 +63,7 @@ def _after_removal(folder: Path, dataset: DatasetPlan) -> list[Path]:
 def _models(folder: Path) -> list[Path]:
     """Return the folders of a data set's models, past and present, and none that a user made."""
     settings = folder.parent / "work" / "settings" / folder.name
-    names = {EXTERNAL, *(file.parent.name for file in settings.glob("*/embed.json"))}
+    names = {EXTERNAL, *(file.parent.name for file in settings.glob("*/gather_embeddings.json"))}
     return [folder / name for name in sorted(names) if (folder / name).is_dir()]
 
 
@@ -75,35 +77,27 @@ def _outputs(folder: Path) -> Iterator[Path]:
 
 
 def _unconfigured(plan: Plan) -> Iterator[Path]:
+    planned = {plan.results / file for file in Schedule(plan).everything.outputs}
     for labels in plan.results.glob("*/inputs/labels.csv"):
         folder = labels.parents[1]
         if folder.name in plan.datasets:
-            yield from filter(Path.exists, _unconfigured_of(folder, plan.datasets[folder.name]))
+            models = plan.datasets[folder.name].models
+            yield from (model for model in _models(folder) if model.name not in models)
+            yield from set(_results(folder, models)) - planned
         elif any(entry.name != "inputs" for entry in folder.iterdir()):
             yield folder
     for weights in plan.results.glob("facial_hair/*/weights.safetensors"):
-        if weights.parent.name not in plan.variants:
+        if weights not in planned:
             yield weights.parent
 
 
-def _unconfigured_of(folder: Path, dataset: DatasetPlan) -> Iterator[Path]:
-    if not dataset.beard_studies:
-        yield folder / "beard_areas.csv"
-    if not dataset.folds:
-        yield folder / "pairs.csv"
-    if len(dataset.models) < 2:
-        yield folder / "comparison.csv"
-    for model in _models(folder):
-        if model.name not in dataset.models:
-            yield model
-            continue
-        saved = model.glob("calibrators/*.safetensors")
-        yield from (file for file in saved if file.stem not in dataset.calibrators)
-        if not dataset.beard_studies:
-            yield model / "beard_fmr.csv"
-        if not dataset.folds:
-            yield from (file for file in model.glob("*.csv") if file.name != "beard_fmr.csv")
-            yield model / "predictions.parquet"
+def _results(folder: Path, models: Collection[str]) -> Iterator[Path]:
+    """Yield those files of a data set and these models that any rule declares as a result."""
+    for pattern in (pattern for rule in RULES.values() for pattern in rule.outputs):
+        top, _, rest = pattern.replace(f"/{EXTERNAL}/", "/{model}/").partition("/")
+        if top == "{dataset}" and "work" not in rest.split("/"):
+            for model in models:
+                yield from folder.glob(re.sub(r"{\w+}", "*", rest.replace("{model}", model)))
 
 
 def _time(path: Path) -> int:

@@ -1,26 +1,18 @@
 """The shape of a run: all that the rules need to know, small enough for every job to read."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from evenface.faces.records import DETECTORS, Weights
+from evenface.faces.user_models import model_record
 from evenface.files import write_if_changed
 
 EXTERNAL = "external"
 """The name of the model behind a user's own embeddings or scores."""
 
 DEMO_FORMATS = ("demo", "demo_beards")
-
-
-class Job(NamedTuple):
-    """A job's settings. `where` holds its wildcards, and `modules` what it imports by name."""
-
-    step: str
-    where: tuple[str, ...]
-    values: Mapping[str, Any]
-    modules: tuple[str, ...] = ()
 
 
 @dataclass
@@ -55,6 +47,10 @@ class Plan:
     """The settings of each facial-hair classifier."""
     notes: list[str] = field(default_factory=list)
     """On the photos that those are trained on."""
+    split_digests: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each classifier and split, a text that changes with any of its photos or labels."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The stamp of each file that the config names."""
 
     @property
     def results(self) -> Path:
@@ -70,6 +66,16 @@ class Plan:
             for model in dataset.models
         ]
 
+    def networks(self) -> dict[str, Weights | None]:
+        """Return the weights of each detector and model in use; None if its library holds them."""
+        found: dict[str, Weights | None] = {}
+        for dataset in self.datasets.values():
+            if dataset.detector in DETECTORS:
+                found[dataset.detector] = DETECTORS[dataset.detector].weights
+            for model in dataset.models if dataset.gives == "photos" else ():
+                found[model] = model_record(model, self.config["models"]).weights
+        return found
+
     def save(self) -> None:
         """Write the plan among the results."""
         write_if_changed(self.results / "work" / "plan.json", json.dumps(asdict(self), indent=1))
@@ -83,4 +89,4 @@ class Plan:
     def of(cls, plain: dict[str, Any]) -> "Plan":
         """Rebuild a plan from plain values."""
         datasets = {name: DatasetPlan(**fields) for name, fields in plain["datasets"].items()}
-        return cls(plain["config"], datasets, plain["variants"], plain["notes"])
+        return replace(cls(**plain), datasets=datasets)

@@ -29,6 +29,8 @@ def digest(*modules: str) -> str:
 def _file(module: str) -> Path | None:
     top, *rest = module.split(".")
     place = PACKAGE.joinpath(*rest)
+    if rest[:2] == ["workflow", "jobs"]:  # all that a declaration decides is in the settings file
+        return None
     candidates = (place / "__init__.py", place.with_suffix(".py")) if top == "evenface" else ()
     return next((file for file in candidates if file.is_file()), None)
 

@@ -13,8 +13,9 @@ from evenface.datasets.records import Dataset
 from evenface.errors import InputError
 from evenface.protocol.folds import check_enough
 from evenface.protocol.limits import check_pair_count
-from evenface.workflow import checks, facial_hair, inputs, job_settings, lock
+from evenface.workflow import checks, facial_hair, inputs, lock
 from evenface.workflow.plan import EXTERNAL, DatasetPlan, Plan
+from evenface.workflow.schedule import Schedule
 
 
 def start(files: Sequence[str | Path], overrides: Mapping[str, Any], main_process: bool) -> Plan:
@@ -40,7 +41,8 @@ def make_plan(config: dict[str, Any]) -> Plan:
         except InputError as error:
             raise InputError(f"data set '{name}': {error}") from error
     facial_hair.plan_studies(plan, read)
-    classifier_jobs = facial_hair.classifier_jobs(plan)
+    facial_hair.plan_classifiers(plan)
+    plan.files = inputs.stamps_of_named_files(plan)
     inputs.check_apart(plan, read)
     lock.claim_for_run(plan.results)
     for name, dataset in plan.datasets.items():
@@ -55,7 +57,7 @@ def make_plan(config: dict[str, Any]) -> Plan:
             print(f"evenface: data set '{name}': {note}", file=sys.stderr)
     for note in plan.notes:
         print(f"evenface: {note}", file=sys.stderr)
-    job_settings.write_all(plan, classifier_jobs)
+    Schedule(plan).write_settings()
     plan.save()
     return plan
 

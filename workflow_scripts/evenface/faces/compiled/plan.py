@@ -21,7 +21,7 @@ class _Step(NamedTuple):
     fields: dict[str, int]
 
 
-class Plan:
+class ProgramBuilder:
     """The steps that lead on from some maps."""
 
     def __init__(self, source: Maps) -> None:
@@ -152,3 +152,6 @@ def _append(parts: list[np.ndarray], values: np.ndarray) -> int:
 def _aligned(size: int) -> np.ndarray:
     """Return memory that starts on a cache line, as torch's does and numpy's may not."""
     return torch.empty(size).numpy()
+
+
+Plan = ProgramBuilder  # its released name

@@ -16,7 +16,7 @@ ROWS = 6
 """The rows that are computed at once."""
 
 
-class Products:
+class PackedMatrices:
     """The products with matrices (count, inputs, outputs), whose outputs come in sixteens."""
 
     def __init__(self, matrices: torch.Tensor) -> None:
@@ -59,3 +59,6 @@ def _multiply(left: np.ndarray, right: np.ndarray, products: np.ndarray) -> None
                     f = multiply_add(spread(x[at + 5 * read]), kernel, f)
                 for n, total in enumerate((a, b, c, d, e, f)):
                     store(out, (row + n) * write + matrix * outputs + column, total)
+
+
+Products = PackedMatrices  # its released name

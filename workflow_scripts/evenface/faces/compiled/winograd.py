@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from evenface.faces import layers
 from evenface.faces.compiled.lanes import LANES, Pointer, load, multiply_add, pointer, spread, store
-from evenface.faces.compiled.products import Products
+from evenface.faces.compiled.products import PackedMatrices
 
 POINTS = (1, 0, -1, 0.5, -2)
 """With infinity, the six points. They round less than the usual 0, 1, -1, 2 and -2."""
@@ -44,10 +44,10 @@ def convolution(kernel: torch.Tensor, bias: torch.Tensor, stride: int) -> layers
     turn = threading.Lock()
 
     @cache
-    def transformed() -> Products:
+    def transformed() -> PackedMatrices:
         values = torch.tensor(np.kron(_at_points(3), _at_points(3)))
         taps = kernel.permute(2, 3, 1, 0).reshape(side * side, -1)
-        return Products((values @ taps.double()).float().view(-1, inputs, outputs))
+        return PackedMatrices((values @ taps.double()).float().view(-1, inputs, outputs))
 
     def forward(x: torch.Tensor) -> torch.Tensor:
         count, _, height, width = x.shape

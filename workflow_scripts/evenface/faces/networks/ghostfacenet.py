@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from evenface.faces.compiled.maps import Maps, in_halves
-from evenface.faces.compiled.plan import Plan
+from evenface.faces.compiled.plan import ProgramBuilder
 from evenface.faces.layers import folded
 from evenface.faces.networks import Network
 
@@ -22,12 +22,12 @@ kernels, which are read once for a few."""
 
 def rearranged(network: Any, shape: tuple[int, int]) -> Network:
     """Return a faster equal of deepface's `GhostFaceNetV1`, for crops of this height and width."""
-    plan = Plan(Maps((1, *shape), np.arange(3), lanes=3))
+    plan = ProgramBuilder(Maps((1, *shape), np.arange(3), lanes=3))
     x = _layer(plan, network.stem, plan.source)
     x = reduce(partial(_bottleneck, plan), network.bottlenecks[:FIRST_BLOCKS], x)
     early = plan.program(x)
 
-    plan = Plan(Maps((AT_ONCE, *x.shape[1:]), x.places))
+    plan = ProgramBuilder(Maps((AT_ONCE, *x.shape[1:]), x.places))
     x = reduce(partial(_bottleneck, plan), network.bottlenecks[FIRST_BLOCKS:], plan.source)
     late = plan.program(_head(plan, network, _layer(plan, network.tail, x)))
 
@@ -43,7 +43,7 @@ def rearranged(network: Any, shape: tuple[int, int]) -> Network:
     return forward
 
 
-def _head(plan: Plan, network: Any, x: Maps) -> Maps:
+def _head(plan: ProgramBuilder, network: Any, x: Maps) -> Maps:
     """A kernel as large as the map, and a stride as long, make one pixel with no padding."""
     pooled = Maps((x.shape[0], 1, 1), x.places)
     plan.convolve(x, pooled, *folded(network.gdc_dw, network.gdc_bn), stride=x.shape[1])
@@ -51,7 +51,7 @@ def _head(plan: Plan, network: Any, x: Maps) -> Maps:
     return plan.convolve(pooled, vectors, *folded(network.gdc_conv, network.pre_embedding))
 
 
-def _bottleneck(plan: Plan, x: Maps, block: Any) -> Maps:
+def _bottleneck(plan: ProgramBuilder, x: Maps, block: Any) -> Maps:
     y = _ghost(plan, block.ghost_1, x)
     if block.downsample is not None:
         y = _layer(plan, block.downsample, y)
@@ -63,14 +63,14 @@ def _bottleneck(plan: Plan, x: Maps, block: Any) -> Maps:
     return plan.add(y, x)
 
 
-def _ghost(plan: Plan, module: Any, x: Maps) -> Maps:
+def _ghost(plan: ProgramBuilder, module: Any, x: Maps) -> Maps:
     both = Maps(x.shape, in_halves(2 * module.primary.conv.out_channels))
     first, second = both.halves()
     _layer(plan, module.cheap, _layer(plan, module.primary, x, first), second)
     return both
 
 
-def _squeeze_and_excite(plan: Plan, module: Any, x: Maps) -> Maps:
+def _squeeze_and_excite(plan: ProgramBuilder, module: Any, x: Maps) -> Maps:
     down, up, means = module.reduce, module.expand, plan.mean(x)
     few, gates = Maps(means.shape, np.arange(down.out_channels)), Maps(means.shape, x.places)
     plan.convolve(means, few, down.weight, down.bias, module.prelu.weight)
@@ -78,7 +78,7 @@ def _squeeze_and_excite(plan: Plan, module: Any, x: Maps) -> Maps:
     return plan.gate(x, gates)
 
 
-def _layer(plan: Plan, source: Any, x: Maps, out: Maps | None = None) -> Maps:
+def _layer(plan: ProgramBuilder, source: Any, x: Maps, out: Maps | None = None) -> Maps:
     """Add deepface's `ConvBn` to the plan."""
     out = out or Maps(x.strided(source.stride), in_halves(source.conv.out_channels))
     slopes = None if source.prelu is None else source.prelu.weight

@@ -1,0 +1,42 @@
+# A rule for each declaration, and what happens before and after a run's jobs.
+
+for declared in RULES.values():
+
+    rule:
+        name:
+            declared.name
+        localrule: declared.local
+        input:
+            declared_inputs(declared),
+        output:
+            declared_outputs(declared),
+        wildcard_constraints:
+            **planned_wildcards(declared),
+        params:
+            step=declared.step or declared.name,
+            settings=lambda wildcards, input: input[0],
+        log:
+            record_file(declared, "logs", ".log"),
+        benchmark:
+            record_file(declared, "benchmarks", ".tsv")
+        threads: per_job(declared.threads)
+        resources:
+            **needs(declared),
+        conda:
+            per_job(declared.environment, lambda name: str(ROOT / "envs" / f"{name}.yaml"))
+        shell:
+            "step {log:q} {params.step} {params.settings:q} {threads}"
+
+
+onstart:
+    logger.addHandler(Failures(workflow.non_local_exec))
+    if workflow.non_local_exec:
+        cluster.before_submitting(PLAN)
+
+
+onsuccess:
+    leftovers.sweep(PLAN)
+
+
+onerror:
+    leftovers.sweep(PLAN)

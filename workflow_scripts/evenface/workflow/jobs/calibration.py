@@ -1,0 +1,115 @@
+"""From labels to pairs, and from their scores to calibrators."""
+
+from pathlib import Path
+from typing import Any
+
+from evenface.workflow.context import Context
+from evenface.workflow.declare import (
+    Cost,
+    Job,
+    config,
+    may_read,
+    reads,
+    reads_all,
+    rule,
+    setting,
+    writes,
+)
+from evenface.workflow.jobs import paths
+
+PAIRS = "{dataset}/pairs.csv"
+ON_SCORES = Cost(1000, pair_kb=1.5, pair_seconds=0.0002)
+ON_VECTORS = Cost(1500, photo_kb=8, photo_seconds=0.005, pair_kb=6, pair_seconds=0.003)
+
+
+def has_pairs(at: Context) -> bool:
+    """Tell whether the job's data set has pairs to judge."""
+    return at.dataset.folds > 0
+
+
+def _cost(at: Context) -> Cost:
+    return ON_VECTORS if at.calibrator.needs_embeddings else ON_SCORES
+
+
+def _alignment(at: Context) -> dict[str, str | None]:
+    return {key: at.config.get(key) for key in ("detector", "crop_template") if at.dataset.detector}
+
+
+FITTING: dict[str, Any] = {
+    "imports": lambda at: [f"evenface.calibrators.{at.calibrator.module}"],
+    "environment": lambda at: "networks" if at.calibrator.needs_torch else "statistics",
+    "gpu": lambda at: at.calibrator.needs_torch,
+}
+
+
+@rule("make_pairs", when=has_pairs, stage="calibration", step="pairs", log="pairs")
+class MakePairs(Job):
+    labels: Path = reads(paths.LABELS)
+    listed: Path = reads("{dataset}/inputs/pairs.csv")
+    landmarks: list[Path] = reads_all(paths.LANDMARKS)
+    pairs: Path = writes(PAIRS)
+    accounts: Path = writes(paths.PAIR_COUNTS)
+    photos: Path = writes(paths.PHOTOS)
+    has_list: bool = setting(lambda at: at.dataset.listed)
+    folds: int = config("folds")
+    max_genuine_per_identity: int = config("max_genuine_per_identity")
+    impostors: str = config("impostors")
+    seed: int = config("seed")
+
+
+@rule("score", when=has_pairs, stage="calibration")
+class Score(Job):
+    pairs: Path = reads(PAIRS)
+    embeddings: Path | None = may_read(paths.EMBEDDINGS)
+    scores: Path = writes(paths.SCORES)
+    higher_is_same: bool = config("higher_is_same", True)
+
+
+class Fit(Job):
+    """What the jobs that fit a calibrator share."""
+
+    scores: Path = reads(paths.SCORES)
+    embeddings: Path | None = may_read(paths.EMBEDDINGS, lambda at: at.calibrator.needs_embeddings)
+    name: str = setting(lambda at: at["calibrator"])
+    settings: dict[str, Any] = setting(
+        lambda at: at.config["calibrator_settings"][at["calibrator"]]
+    )
+    device: str = setting(lambda at: at.config["device"] if at.calibrator.needs_torch else "cpu")
+    cosine: bool = setting(lambda at: at.dataset.gives != "scores")
+    seed: int = config("seed")
+
+
+@rule("calibrate", cost=_cost, **FITTING)
+class Calibrate(Fit):
+    calibrator: Path = writes(f"{paths.FOLD}.safetensors")
+    logits: Path = writes(f"{paths.FOLD}.npy")
+    fold: int = setting(lambda at: int(at["fold"]))
+
+
+@rule(
+    "fit_by_group",
+    when=lambda at: at["calibrator"] in at.dataset.per_group_fits,
+    cost=_cost,
+    **FITTING,
+)
+class FitByGroup(Fit):
+    logits: Path = writes(f"{paths.FOLD_BY_GROUP}.npy")
+    fold: int = setting(lambda at: int(at["fold"]))
+
+
+@rule(
+    "ship",
+    when=has_pairs,
+    stage="calibration",
+    cost=lambda at: _cost(at)._replace(photo_kb=ON_VECTORS.photo_kb),
+    **FITTING,
+)
+class Ship(Fit):
+    embeddings: Path | None = may_read(paths.EMBEDDINGS)
+    logits: list[Path] = reads_all(f"{paths.FOLD}.npy")
+    calibrator: Path = writes(f"{paths.STUDY}/calibrators/{{calibrator}}.safetensors")
+    target_fmr: list[float] = config("target_fmr")
+    threshold_confidence: float = config("threshold_confidence")
+    higher_is_same: bool = config("higher_is_same", True)
+    failed_scores: list[float] = config("failed_scores", [])
+    alignment: dict[str, str | None] = setting(_alignment)

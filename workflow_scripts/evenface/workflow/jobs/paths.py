@@ -1,0 +1,13 @@
+"""The files that pass between stages. A run writes those under `inputs/` as it starts."""
+
+STUDY = "{dataset}/{model}"
+LABELS = "{dataset}/inputs/labels.csv"
+MADE_PHOTOS = "{dataset}/work/photos"
+LANDMARKS = "{dataset}/work/landmarks/{shard}.parquet"
+EMBEDDINGS = f"{STUDY}/embeddings.h5"
+PHOTOS = "{dataset}/work/photos.parquet"
+PAIR_COUNTS = "{dataset}/pair_counts.csv"
+SCORES = f"{STUDY}/work/scores.parquet"
+FOLD = f"{STUDY}/work/folds/{{calibrator}}/{{fold}}"
+FOLD_BY_GROUP = f"{STUDY}/work/folds_by_group/{{calibrator}}/{{fold}}"
+BEARD_AREAS = "{dataset}/beard_areas.csv"

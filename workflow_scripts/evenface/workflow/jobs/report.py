@@ -1,0 +1,79 @@
+"""Figures, tables, the page and the gate."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from evenface.workflow.declare import (
+    PER_PHOTO,
+    Job,
+    config,
+    may_read,
+    reads,
+    reads_all,
+    reads_from,
+    rule,
+    setting,
+    writes,
+)
+from evenface.workflow.jobs import paths
+from evenface.workflow.jobs.paths import STUDY
+
+REPORTED = ("faces", "embeddings", "calibration", "classifiers", "beards", "exhibits")
+
+
+@rule(
+    "face_sheets",
+    when=lambda at: at.dataset.gives == "photos" and at.config["report"]["show_faces"],
+    stage="exhibits",
+    environment="networks",
+    cost=PER_PHOTO,
+)
+class FaceSheets(Job):
+    labels: Path = reads(paths.LABELS)
+    landmarks: list[Path] = reads_all(paths.LANDMARKS)
+    made: Path | None = may_read(paths.MADE_PHOTOS)
+    beard_areas: Path | None = may_read(paths.BEARD_AREAS)
+    errors: list[Path] = reads_all(f"{STUDY}/label_errors.csv", f"{STUDY}/worst_errors.csv")
+    folder: Path = writes("{dataset}/work/face_sheets/")
+    beard_groups: list[list[str] | None] = setting(
+        lambda at: [study.get("groups") for study in at.beard_studies.values()]
+    )
+    seed: int = config("seed")
+
+
+@rule("exhibits", when=lambda at: at.dataset.folds or at.beard_studies, stage="exhibits")
+class Exhibits(Job):
+    results: list[Path] = reads_from(lambda at: at.results("calibration", "beards"))
+    figures: Path = writes(f"{STUDY}/figures/")
+    tables: Path = writes(f"{STUDY}/tables/")
+    chapters: Path = writes(f"{STUDY}/work/chapters.json")
+    judged: bool = setting(lambda at: at.dataset.folds > 0)
+    cosine: bool = setting(lambda at: at.dataset.gives != "scores")
+    target_fmr: list[float] = config("target_fmr")
+    higher_is_same: bool = config("higher_is_same", True)
+    beard_studies: dict[str, dict[str, Any]] = setting(lambda at: at.beard_studies)
+
+
+@rule("classifier_exhibits", when=lambda at: at.plan.variants, stage="exhibits")
+class ClassifierExhibits(Job):
+    results: list[Path] = reads_from(lambda at: at.results("classifiers"))
+    figures: Path = writes("facial_hair/figures/")
+    tables: Path = writes("facial_hair/tables/")
+    chapters: Path = writes("work/classifiers.json")
+    variants: dict[str, dict[str, Any]] = setting(lambda at: at.plan.variants)
+
+
+@rule("write_report", stage="report", step="report", log="report", imports=["report/templates/"])
+class WriteReport(Job):
+    results: list[Path] = reads_from(lambda at: at.results(*REPORTED))
+    page: Path = writes("report.html")
+    summary: Path = writes("summary.json")
+    tables: Path = writes("tables/")
+    plan: dict[str, Any] = setting(lambda at: asdict(at.plan))
+
+
+@rule("gate", when=lambda at: "gate" in at.config, stage="report", local=True)
+class Gate(Job):
+    summary: Path = reads("summary.json")
+    passed: Path = writes("work/gate_passed")

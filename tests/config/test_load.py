@@ -50,6 +50,12 @@ def test_the_command_line_comes_last(load):
     assert load(f"seed: 3\n{STAFF}", seed=4)["seed"] == 4
 
 
+def test_null_in_a_later_file_drops_a_data_set(tmp_path):
+    (tmp_path / "a.yaml").write_text(STAFF + "  vendor: {format: scores, pairs: s.csv}\n")
+    (tmp_path / "b.yaml").write_text("datasets: {staff: null}")
+    assert [*load_config([tmp_path / "a.yaml", tmp_path / "b.yaml"])["datasets"]] == ["vendor"]
+
+
 def test_a_users_own_model_can_be_named(load):
     config = load(f"models: {{ours: {OURS}}}\n{STAFF.replace('photos', 'photos, models: ours')}")
     assert config["datasets"]["staff"]["models"] == ["ours"]
@@ -67,6 +73,9 @@ def test_a_users_own_model_can_be_named(load):
         (f"seed: 1\nseed: 2\n{STAFF}", "line 2: the key 'seed' is given twice"),
         (STAFF.replace("staff", "../up"), "cannot name a folder"),
         (STAFF.replace("staff", "Logs"), "cannot name a folder"),
+        (STAFF + "  staf: null", "no earlier config file has it"),
+        ("datasets: {d: {format: scores, pairs: s, models: [v1]}}", "a data set for each file"),
+        ("datasets: {d: {format: scores, genuine: g}}", "both `genuine` and `impostor`"),
         (TRAIN % "a/b: {}", "cannot name a folder"),
         (TRAIN % "a: {}, A: {}", "differ only in case"),
         (STAFF.replace("folders", "table"), "needs `table`"),

@@ -41,12 +41,13 @@ def test_decimal_commas_and_words_for_same(tmp_path):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("NaN,1,A,0", "row 6: the score 'NaN' is not a finite number"),
         ("inf,1,A,0", "row 6: the score 'inf' is not a finite number"),
-        (",1,A,0", "row 6: the score '' is not a finite number.*`failed_scores`"),
+        ("error,1,A,0", "row 6: the score 'error' is not a finite number.*`failed_scores`"),
         ('"1,234",1,A,0', "row 6: the score '1,234' has a comma, and '80.5' in row 2 a point"),
         ("80,5,1,A,0", "row 6: it has 5 cells"),
         ("80,2,A,0", "row 6: same is '2'"),
+        ("80,-1,A,0", "row 6: same is -1 here and 0 in row 3"),
+        ("80,1,A,nan", "row 6: the fold is 'nan'"),
         ("80,1,A,", "row 6: the fold is empty"),
     ],
 )
@@ -135,3 +136,64 @@ def test_people_who_cannot_be_kept_apart_are_counted(tmp_path):
     assert all(p.fold in own[p.identity_a] | own[p.identity_b] for p in dataset.pairs)
     shared = sum(len(folds) > 1 for folds in folds_of_people(dataset.pairs).values())
     assert dataset.notes[1].startswith(f"Identities in more than one fold: {shared} of 40.")
+
+
+CLEAN = [(1, 1, 80.5), (0, 1, 12), (1, 2, 70.25), (0, 2, -0.5)]
+BARE = ["80.5 1 A 0", "12 -1 A 0", "70.25 1 B 1", "-0.5 -1 B 1"]
+NAMES = ["score", "same", "group", "fold"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "header"),
+    [
+        (["score same group fold", *BARE], ()),
+        (["# score same group fold", *BARE], ()),
+        (["# score,same,group,fold", *ROWS], ()),
+        (["  score  same\tgroup fold ", *(f" {row} ".replace(" ", " \t ") for row in BARE)], ()),
+        (['"score" "same" "group" "fold"', *(row.replace("A", '"A"') for row in BARE)], ()),
+        (BARE, NAMES),
+        (["# made by a matcher", "", *BARE], NAMES),
+        (ROWS, NAMES),
+        ([row.replace(",", ";").replace(".", ",") for row in ROWS], NAMES),
+        (["score,same,group,fold", *ROWS], NAMES),
+    ],
+)
+def test_spaces_no_header_and_minus_one(tmp_path, lines, header):
+    pairs = read("scores", pairs=write(tmp_path / "s", lines), header=header).pairs
+    assert [pair[6:] for pair in pairs] == CLEAN
+    assert [pair.group_a for pair in pairs] == list("AABB")
+
+
+@pytest.mark.parametrize(
+    ("lines", "header", "message"),
+    [
+        (["score same group fold", *BARE, "3 1 0"], (), "row 6: it has 3 cells"),
+        (BARE, NAMES[:3], "names 3 columns, but .* 4 values, separated by spaces"),
+        (BARE, ["similarity", *NAMES[1:]], "`header` names no column 'score'"),
+        (["identity_a,identity_b,score", "a,a,1", "a,,0"], (), "row 3: an identity is empty"),
+    ],
+)
+def test_cells_are_never_guessed(tmp_path, lines, header, message):
+    with pytest.raises(InputError, match=message):
+        read("scores", pairs=write(tmp_path / "s", lines), header=header)
+
+
+@pytest.mark.parametrize(
+    ("genuine", "impostor", "header"),
+    [
+        (["0.9", "nan", "8e-1"], ["0.1", "-0.2"], ()),
+        (["0,9", "NA", "0,8"], ["0,1", "-0,2"], ()),
+        (["Score", "0.9", "None", "0.8"], ["score", "0.1", "-0.2"], ()),
+        (["a 0.9", "b nan", "c 0.8"], ["d 0.1", "e -0.2"], ["probe", "score"]),
+    ],
+)
+def test_a_file_for_each_class(tmp_path, genuine, impostor, header):
+    files = {"genuine": write(tmp_path / "g", genuine), "impostor": write(tmp_path / "i", impostor)}
+    pairs = read("scores", header=header, folds=2, **files).pairs
+    assert [(p.same, p.score) for p in pairs] == [
+        (1, 0.9),
+        (1, None),
+        (1, 0.8),
+        (0, 0.1),
+        (0, -0.2),
+    ]

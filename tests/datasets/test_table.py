@@ -153,9 +153,10 @@ def test_a_column_of_ages_is_too_many_groups(images):
         read_text(images, text(rows=rows))
 
 
-def test_too_long_a_table_is_refused_before_it_is_parsed(images):
+@pytest.mark.parametrize("ending", [b"\n", b"\r"])
+def test_too_long_a_table_is_refused_before_it_is_parsed(images, ending):
     with pytest.raises(InputError, match="more than 20,000,000 rows"):
-        read_text(images, b"\n" * (sheets.MOST_ROWS + 1))
+        read_text(images, ending * (sheets.MOST_ROWS + 1))
 
 
 def test_the_real_demographic_table(shared_data):

@@ -1,5 +1,6 @@
 """Bad or insufficient input stops a run before any job, with its cause and remedy."""
 
+import numpy as np
 import pytest
 
 from evenface.config.load import check_config
@@ -47,6 +48,13 @@ def test_without_calibrators_too_few_people_are_still_embedded(tmp_path):
     staff = plan(calibrators=[]).datasets["staff"]
     assert staff.folds == 0
     assert any("No pairs are made" in note for note in staff.notes)
+
+
+def test_vectors_at_chance_get_a_warning_on_the_terminal_and_for_the_report(tmp_path, capsys):
+    _, vectors = simulate_people(tmp_path, ["a", "b"])
+    np.save("vectors.npy", np.random.default_rng(0).permutation(vectors))
+    assert "no better than chance" in " ".join(plan().datasets["staff"].notes)
+    assert "no better than chance" in capsys.readouterr().err
 
 
 def test_a_beard_study_of_an_unknown_group(tmp_path):

@@ -13,7 +13,8 @@ from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.config.facial_hair import check_study, variants_of
 from evenface.config.parse import merge, read_yaml, typed
 from evenface.core.names import RAW
-from evenface.datasets.formats import FORMATS
+from evenface.datasets.formats import FORMATS, SCORE_FILES
+from evenface.datasets.values import MISSING
 from evenface.errors import InputError, suggest
 from evenface.faces import user_models
 from evenface.faces.records import DETECTORS, MODELS, NO_DETECTOR, TEMPLATES
@@ -22,7 +23,16 @@ from evenface.facial_hair.settings import SCHEMA as TRAINING
 FOLDER_NAME = re.compile(r"\w([\w .+-]{0,98}\w)?")
 RESULTS_OWN = ("tables", "logs", "benchmarks", "facial_hair", "work", "report.html", "summary.json")
 DATASET_OWN = ("inputs", "store", "work", "figures", "tables", *DETECTORS)
-PATH_KEYS = ("images", "table", "pairs", "metadata", "embeddings", "sex_table")
+PATH_KEYS = (
+    "images",
+    "table",
+    "pairs",
+    "genuine",
+    "impostor",
+    "metadata",
+    "embeddings",
+    "sex_table",
+)
 FOR_EVERY_FORMAT = ("format", "calibrators", "per_group_fits", "thresholds", "match_rule")
 
 
@@ -55,7 +65,7 @@ def load_config(
     files: Iterable[str | Path], overrides: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:
     """Read config files, each laid over the one before and `overrides` over all, and check them."""
-    layers = [read_yaml(Path(file)) for file in files]
+    layers = [read_yaml(Path(file)) or {} for file in files]
     return check_config(reduce(merge, [*layers, overrides] if overrides else layers))
 
 
@@ -63,6 +73,9 @@ def check_config(given: Any) -> dict[str, Any]:
     """Return the config with its defaults, or raise `InputError`."""
     own_models = given.get("models") if isinstance(given, Mapping) else None
     rules = schema(own_models if isinstance(own_models, Mapping) else ())
+    if isinstance(given, Mapping) and isinstance(given.get("datasets"), Mapping):
+        datasets = {name: _as_meant(name, own) for name, own in given["datasets"].items()}
+        given = {**given, "datasets": datasets}
     config: dict[str, Any] = typed(given, rules)
     error = jsonschema.exceptions.best_match(
         jsonschema.Draft202012Validator(rules).iter_errors(config)
@@ -94,6 +107,32 @@ def check_config(given: Any) -> dict[str, Any]:
     if "gate" in config:
         _check_gate(config["gate"], config["datasets"])
     return config
+
+
+def _as_meant(name: str, given: Any) -> Any:
+    """Answer the likely guesses at a data set's keys, where the schema's words would not help."""
+    where = f"Config: datasets.{name}"
+    if given is None:
+        raise InputError(f"{where} is empty, and no earlier config file has it. Check its name.")
+    if not isinstance(given, Mapping):
+        return given
+    kind = str(given.get("format")).casefold()
+    if kind in ("scores", "embeddings") and given.keys() & {"models", "systems"}:
+        raise InputError(
+            f"{where}: the format '{kind}' takes no `models` or `systems`, as its {kind} are "
+            f"already one model's. To audit several, add a data set for each file of {kind}."
+        )
+    if kind == "scores" and isinstance(given.get("pairs"), list):
+        raise InputError(
+            f"{where}: `pairs` takes one file. For a file of each class, name them under "
+            "`genuine` and `impostor` in its place."
+        )
+    if (failed := given.get("failed_scores")) is None:
+        return given
+    # A missing score is a failure already, so listing `nan` here is right, and needless.
+    listed = failed if isinstance(failed, list | tuple) else [failed]
+    codes = [code for code in listed if str(code).casefold() not in {*MISSING, ".nan"}]
+    return {**given, "failed_scores": codes}
 
 
 def _check_gate(gate: Mapping[str, Any], datasets: Mapping[str, Any]) -> None:
@@ -133,6 +172,13 @@ def _dataset(name: str, settings: dict[str, Any], given: Mapping[str, Any]) -> d
     for key in kind.required:
         if key not in settings:
             raise InputError(f"{where}: the format '{settings['format']}' needs `{key}`. Add it.")
+    files = [key for key in SCORE_FILES if key in settings]
+    if kind.gives == "scores" and files not in (["pairs"], ["genuine", "impostor"]):
+        raise InputError(
+            f"{where}: the format 'scores' needs `pairs`, or else both `genuine` and `impostor`."
+        )
+    if "pairs_header" in settings and "pairs" not in settings:
+        raise InputError(f"{where}: `pairs_header` is for `pairs`. That of `table` is `header`.")
     for key, value in kind.defaults.items():
         if key != "calibrators" and given.get(key) is None:
             settings[key] = value

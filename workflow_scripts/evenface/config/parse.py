@@ -60,10 +60,11 @@ def read_yaml(file: Path) -> Any:
 
 
 def merge(base: Any, override: Any) -> Any:
-    """Return `base` with `override` laid over it, mapping by mapping."""
+    """Return `base` with `override` laid over it, mapping by mapping. A null removes a value."""
     if not (isinstance(base, Mapping) and isinstance(override, Mapping)):
         return override
-    return {**base, **{key: merge(base.get(key), value) for key, value in override.items()}}
+    merged = {**base, **{key: merge(base.get(key), value) for key, value in override.items()}}
+    return {k: value for k, value in merged.items() if value is not None or base.get(k) is None}
 
 
 def typed(value: Any, schema: Mapping[str, Any], where: str = "") -> Any:

@@ -54,6 +54,10 @@ properties:
         images: {type: string, minLength: 1}
         table: {type: string, minLength: 1}
         pairs: {type: string, minLength: 1}
+        genuine: {type: string, minLength: 1}
+        impostor: {type: string, minLength: 1}
+        header: {type: array, items: {type: string}, minItems: 1}
+        pairs_header: {type: array, items: {type: string}, minItems: 1}
         metadata: {type: string, minLength: 1}
         embeddings: {type: string, minLength: 1}
         sex_table: {type: string, minLength: 1}

@@ -7,9 +7,10 @@ from itertools import pairwise
 from typing import Any
 
 from evenface import groups
-from evenface.datasets.labels import GroupNames, breakdown_columns
+from evenface.datasets.labels import GroupNames, breakdown_columns, examples
 from evenface.datasets.records import Dataset
 from evenface.datasets.sheets import column_key
+from evenface.datasets.values import MISSING
 from evenface.errors import InputError
 
 MOST_VALUES = 250
@@ -41,6 +42,30 @@ def breakdowns(dataset: Dataset, settings: Mapping[str, Any]) -> dict[str, list[
     return found
 
 
+def missing_value_notes(dataset: Dataset, settings: Mapping[str, Any]) -> list[str]:
+    """Warn of words for a missing value in the columns that make groups or breakdowns."""
+    binned = {*map(column_key, settings.get("bins", ()))}
+    columns = {
+        f"Values of '{name}'": set(_column(dataset, name))
+        for name in breakdown_columns(settings)
+        if name != "group" and name not in binned
+    }
+    columns["Groups"] = set(_column(dataset, "group"))
+    joined = len(settings.get("group_by", ())) > 1
+    notes = []
+    for what, values in columns.items():
+        if found := [
+            value
+            for value in values - {""}
+            if MISSING & {*(value.casefold().split() if joined else ()), value.casefold()}
+        ]:
+            notes.append(
+                f"{what} that look like a missing value: {examples(found, 6)}. They are compared "
+                f"as groups. If they mean '{groups.UNKNOWN}', leave those cells empty."
+            )
+    return notes
+
+
 def _column(dataset: Dataset, name: str) -> list[str]:
     if dataset.photos:
         return [photo.group if name == "group" else photo.columns[name] for photo in dataset.photos]
@@ -56,7 +81,7 @@ def _banded(name: str, texts: Sequence[str], edges: Sequence[float]) -> list[str
     bands = [f"under {edges[0]:g}", *inner, f"{edges[-1]:g} and over"]
     band_of = {}
     for text in dict.fromkeys(texts):
-        if text.casefold() in ("", groups.UNKNOWN):
+        if text.casefold() in (*MISSING, groups.UNKNOWN):
             band_of[text] = ""
             continue
         try:

@@ -1,4 +1,4 @@
-"""The `calfw` format: one folder of `<Name>_0001.jpg`, and `pairs_CALFW.txt`."""
+"""The `calfw` format: one folder of `<Name>_0001.jpg`, and CALFW's or CPLFW's list."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,11 +11,15 @@ from evenface.datasets.records import Dataset, Photo
 from evenface.datasets.sheets import read_words
 from evenface.errors import InputError
 
+FOLDS = 10
 REMEDY = "Use the list as its makers published it."
 
 
 def read(settings: Mapping[str, Any]) -> Dataset:
-    """Read two lines a pair. A genuine pair names its fold; impostors fill the folds in order."""
+    """Read two lines a pair. Impostor pairs are marked 0, and fill the folds in order.
+
+    CALFW marks a genuine pair with its fold. CPLFW marks them all 1, and they too go in order.
+    """
     folder, file = ImageFolder(settings["images"]), Path(settings["pairs"])
     photos: list[Photo] = []
     marks: list[int] = []
@@ -30,16 +34,19 @@ def read(settings: Mapping[str, Any]) -> Dataset:
         path = folder.name(words[0])
         photos.append(Photo(path, path.rpartition("_")[0], groups.UNKNOWN, folder.file(path)))
         marks.append(int(words[1]))
-    folds = sorted(set(marks) - {0})
+    named = sorted(set(marks) - {0})
+    folds = len(named) if len(named) > 1 else FOLDS
     impostors = marks.count(0) // 2
-    if not folds or 4 * impostors != len(marks) or impostors % len(folds):
+    if not named or 4 * impostors != len(marks) or impostors % folds:
         raise InputError(
-            f"{file} should hold as many genuine as impostor pairs, in equal folds. Of its "
+            f"{file} should hold as many genuine as impostor pairs, in {folds} equal folds. Of its "
             f"{len(marks):,} lines, {marks.count(0):,} are impostors'. {REMEDY}"
         )
-    impostor_folds = (index * len(folds) // impostors + 1 for index in range(impostors))
-    listed: list[Listed] = [
-        (a, b, 1, folds.index(mark) + 1) if mark else (a, b, 0, next(impostor_folds))
-        for a, b, mark in zip(photos[::2], photos[1::2], marks[::2], strict=True)
-    ]
+    in_order = [index * folds // impostors + 1 for index in range(impostors)]
+    turns = iter(in_order), iter(in_order)
+    listed: list[Listed] = []
+    for a, b, mark in zip(photos[::2], photos[1::2], marks[::2], strict=True):
+        same = int(mark > 0)
+        fold = named.index(mark) + 1 if same and len(named) > 1 else next(turns[same])
+        listed.append((a, b, same, fold))
     return from_list(folder, listed, file)

@@ -1,13 +1,16 @@
-"""The `embeddings` format: a table of identity and group, and a .npy file with a row for each."""
+"""The `embeddings` format: a table of identity and group, and a vector for each of its rows."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from evenface.datasets.doubts import check_vectors
 from evenface.datasets.paths import tidy
 from evenface.datasets.records import Dataset
 from evenface.datasets.table import distinct, paths_of, photos_of, read_table
 from evenface.datasets.user_pairs import read_pairs
-from evenface.datasets.vectors import check_array
+from evenface.datasets.vectors import SAVE, check_array, open_vectors
+
+__all__ = ["SAVE", "check_array", "read"]
 
 
 def read(settings: Mapping[str, Any]) -> Dataset:
@@ -27,7 +30,8 @@ def read(settings: Mapping[str, Any]) -> Dataset:
             f"{paths[again]} is also in row {sheet.numbers[paths.index(paths[again])]}, and each "
             "row has its own vector. Give each row its own path, or remove the row and its vector.",
         )
-    check_array(settings["embeddings"], count)
+    vectors = open_vectors(settings["embeddings"], paths)
     if "pairs" in settings:
         dataset.pairs = read_pairs(settings, dataset.photos, tidy)
+    dataset.notes += check_vectors(dataset, vectors)
     return dataset

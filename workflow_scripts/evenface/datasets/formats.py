@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Literal
 
+from evenface.datasets.breakdowns import missing_value_notes
 from evenface.datasets.labels import breakdown_columns, label_notes
 from evenface.datasets.pair_lists import check_folds, with_folds
 from evenface.datasets.records import NO_FOLD, Dataset
@@ -16,6 +17,8 @@ from evenface.protocol.limits import check_groups, check_pair_count, notes_on_sm
 NETWORKS = ("detector", "models", "crop_template")
 GENERATED_PAIRS = ("folds", "max_genuine_per_identity", "impostors", "evaluation_impostors")
 BREAKDOWNS = ("report_by", "bins")
+SCORE_FILES = ("pairs", "genuine", "impostor")
+HEADERS = ("header", "pairs_header")
 TABLE_COLUMNS = ("columns", "group_by", *BREAKDOWNS)
 
 
@@ -38,7 +41,9 @@ class Format:
 
 FORMATS = {
     "table": Format(
-        "table", ("images", "table"), ("pairs", *NETWORKS, *GENERATED_PAIRS, *TABLE_COLUMNS)
+        "table",
+        ("images", "table"),
+        ("pairs", *HEADERS, *NETWORKS, *GENERATED_PAIRS, *TABLE_COLUMNS),
     ),
     "folders": Format("folders", ("images",), NETWORKS + GENERATED_PAIRS),
     "demo": Format("demo", (), NETWORKS + GENERATED_PAIRS, made_by="evenface.faces.demo_photos"),
@@ -64,13 +69,13 @@ FORMATS = {
     "embeddings": Format(
         "embeddings",
         ("table", "embeddings"),
-        ("pairs", *GENERATED_PAIRS, *TABLE_COLUMNS),
+        ("pairs", *HEADERS, *GENERATED_PAIRS, *TABLE_COLUMNS),
         gives="embeddings",
     ),
     "scores": Format(
         "scores",
-        ("pairs",),
-        ("higher_is_same", "failed_scores", "folds", *TABLE_COLUMNS),
+        (),
+        (*SCORE_FILES, "header", "higher_is_same", "failed_scores", "folds", *TABLE_COLUMNS),
         gives="scores",
         defaults={"calibrators": ["beta"]},
     ),
@@ -106,14 +111,15 @@ def _read(kind: Format, settings: Mapping[str, Any], seed: int) -> Dataset:
             pairs, note = with_folds(pairs, settings["folds"], seed)
             dataset.pairs = pairs
             dataset.notes.append(note)
-        source = settings.get("pairs") or settings["images"]
+        files = [str(settings[key]) for key in SCORE_FILES if key in settings]
+        source = " with ".join(files) or settings["images"]
         dataset.notes += check_folds(pairs, source, scored=kind.gives == "scores")
     elif settings.get("calibrators"):  # with none, no pairs are made
         cap = settings["max_genuine_per_identity"]
         check_pair_count(labels, cap, settings.get("impostors", "within_group"))
         dataset.notes += notes_on_small_groups(labels, settings["folds"], seed, cap)
     grouped = "group_by" in kind.optional and settings["group_by"] and dataset.photos
-    dataset.notes += label_notes(labels, bool(grouped))
+    dataset.notes += label_notes(labels, bool(grouped)) + missing_value_notes(dataset, settings)
     return dataset
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from evenface import groups
 from evenface.datasets.records import Photo
 from evenface.datasets.sheets import Sheet, column_key
-from evenface.datasets.values import names
+from evenface.datasets.values import MISSING, names
 from evenface.errors import InputError, suggest
 
 
@@ -106,6 +106,15 @@ def label_notes(labels: Counter[tuple[str, str]], grouped: bool) -> list[str]:
         notes.append(
             f"Photos whose group is blank or unknown: {blank:,} of {labels.total():,}. Their pairs "
             f"are reported as '{groups.UNKNOWN}', and enter no gap."
+        )
+    unnamed: Counter[str] = Counter()
+    for (identity, _), count in labels.items():
+        if identity and identity.casefold() in MISSING:
+            unnamed[identity] += count
+    if repeated := [identity for identity, count in unnamed.items() if count > 1]:
+        notes.append(
+            f"Identities that look like a missing value: {examples(repeated)}. Each is taken as "
+            "one person. If it stands for people who are not known, remove those rows."
         )
     if shared := [identity for identity, its in groups_of.items() if len(its) > 1]:
         notes.append(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from evenface import groups
+from evenface.datasets.labels import examples
 from evenface.datasets.records import Pair
 from evenface.errors import InputError
 from evenface.protocol.limits import MOST_FOLDS
@@ -19,7 +20,14 @@ def with_folds(pairs: Sequence[Pair], folds: int, seed: int) -> tuple[list[Pair]
     strata = [named[kind] for kind in kinds]
     people = [(pair.identity_a, pair.identity_b) for pair in pairs]
     same = [pair.same for pair in pairs]
-    known, disjoint = split_by_identity(people, strata, same, folds, seed)
+    # The pairs of a list of photos have no score, and have not failed.
+    scored = any(not kind[0] for kind in named)
+    everywhere = {
+        name
+        for kind, name in named.items()
+        if not (scored and kind[0]) and groups.of_pair(*kind[2:]) not in groups.NOT_IN_GAPS
+    }
+    known, disjoint = split_by_identity(people, strata, same, folds, seed, everywhere)
     rest = [index for index, fold in enumerate(known) if fold is None]
     keys = [(strata[i], pairs[i].score or 0, *sorted(pairs[i][:2])) for i in rest]
     dealt = iter(deal(keys, folds, seed))
@@ -38,8 +46,8 @@ def with_folds(pairs: Sequence[Pair], folds: int, seed: int) -> tuple[list[Pair]
     else:
         note = (
             f"{start} by identity. Its impostor pairs link too many people to keep the folds "
-            "apart: each person's genuine pairs lie in one fold, and an impostor pair lies in the "
-            "fold of one of its two people."
+            "apart, with every group in each. Each person's genuine pairs lie in one fold, and an "
+            "impostor pair lies in the fold of one of its two people."
         )
     return split, note + f" Pairs with no identity, split by pair: {len(rest):,}." * bool(rest)
 
@@ -82,7 +90,25 @@ def check_folds(pairs: Sequence[Pair], source: str, scored: bool) -> list[str]:
             f"Folds that lack genuine or impostor pairs: {len(lacking)} of {folds}. Some of their "
             "figures cannot be computed: read the pooled ones, or use fewer folds."
         )
-    return notes + _overlap(pairs) + _repeats(pairs)
+    return notes + _overlap(pairs) + _unspread_groups(usable) + _repeats(pairs)
+
+
+def _unspread_groups(pairs: Sequence[Pair]) -> list[str]:
+    cells = {(p.group_a, p.fold) for p in pairs if p.group_a == p.group_b}
+    cells = {cell for cell in cells if cell[0] not in groups.NOT_IN_GAPS}
+    folds_of = Counter(group for group, _ in cells)
+    if len(folds_of) < 2:
+        return []
+    advice = "Every group belongs in every fold: if the list has a column `fold`, remove it."
+    if alone := [group for group, count in folds_of.items() if count == 1]:
+        return [
+            f"Groups whose pairs all lie in one fold: {len(alone)} of {len(folds_of)} "
+            f"({examples(alone)}). A calibrator is tested on such a group without having seen it. "
+            + advice
+        ]
+    if len({fold for _, fold in cells}) == len(cells):
+        return [f"Each fold holds only one group, so the folds cannot be compared. {advice}"]
+    return []
 
 
 def _overlap(pairs: Sequence[Pair]) -> list[str]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from evenface.errors import InputError
 
-NUMBER_KINDS = ("b1", "i1", "u1", "i4", "i8", "f4", "f8")
+STRUCT_CODES = {"b1": "?", "i1": "b", "u1": "B", "i4": "<i", "i8": "<q", "f4": "<f", "f8": "<d"}
 
 
 class Array:
@@ -31,9 +31,9 @@ class Array:
 
     def numbers(self) -> list[float]:
         """Return the values in a flat list, or none if they are of another kind."""
-        if self.kind not in NUMBER_KINDS or len(self.content) % int(self.kind[1]):
+        if self.kind not in STRUCT_CODES or len(self.content) % int(self.kind[1]):
             return []
-        return np.frombuffer(self.content, f"<{self.kind}").tolist()
+        return np.frombuffer(self.content, STRUCT_CODES[self.kind]).tolist()
 
 
 class _Dtype:

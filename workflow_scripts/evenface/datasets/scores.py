@@ -1,61 +1,113 @@
 """The `scores` format: a table of comparisons that some system has already scored."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from evenface import groups
-from evenface.core import rates
+from evenface.datasets.doubts import BEYOND_CHANCE as BEYOND_CHANCE
+from evenface.datasets.doubts import check_scores
 from evenface.datasets.labels import GroupNames, breakdown_columns
 from evenface.datasets.records import Dataset, Pair
-from evenface.datasets.sheets import Sheet, column_key, read_sheet
+from evenface.datasets.sheets import Sheet, column_key, read_rows, read_sheet
 from evenface.datasets.user_pairs import check_same, folds_if_given
-from evenface.datasets.values import flags, names, numbers
+from evenface.datasets.values import MISSING, names, numbers, same_flags
 from evenface.errors import InputError
 
-REMEDY = "If the comparison failed, write a number there and list it under `failed_scores`."
-BEYOND_CHANCE = 3
-"""Scores are refused when they go the wrong way by this many standard errors of the AUROC."""
+REMEDY = "If the comparison failed, leave the cell empty, or list a number under `failed_scores`."
+CLASS_FILES = ("genuine", "impostor")
+"""The keys that name a file for each class, in place of `pairs`."""
 
 
 def read(settings: Mapping[str, Any]) -> Dataset:
     """Read the data set that `settings` describes."""
     group_by = [column_key(column) for column in settings["group_by"]]
     further = [name for name in breakdown_columns(settings) if name != "group"]
-    named = [*group_by, *further]
-    sided = [f"{name}_{side}" for name in ("path", "identity", *named) for side in "ab"]
-    sheet = read_sheet(
-        settings["pairs"],
-        ["score", "same", *((name, f"{name}_a") for name in named if name != "group")],
-        settings["columns"],
-        ["fold", *named, *sided],
-    )
-    failed = set(settings["failed_scores"])
-    scores = [None if score in failed else score for score in numbers(sheet, "score", REMEDY)]
     notes: list[str] = []
+    scores: list[float | None] = []
+    sheets = []
+    for key in ["pairs"] if "pairs" in settings else CLASS_FILES:
+        sheets.append(_read_file(settings, key, [*group_by, *further]))
+        scores += _scores(sheets[-1], settings["failed_scores"], notes)
+    sheet = sheets[0] if "pairs" in settings else _joined(*sheets)
+    identities = _identities(sheet, notes)
     pairs = [
         *map(
             Pair,
             *_sides(sheet, "path"),
-            *_identities(sheet, notes),
+            *identities,
             *_groups(sheet, group_by, notes),
-            flags(sheet, "same"),
+            same_flags(sheet) if "same" in sheet.cells else _same_identity(sheet, *identities),
             folds_if_given(sheet),
             scores,
         )
     ]
     check_same(sheet, pairs)
-    notes += _undeclared_failures(sheet, scores)
-    notes += _direction(sheet.file, pairs, settings["higher_is_same"])
+    notes += check_scores(sheet.file.name, pairs, settings["higher_is_same"])
     columns = {
         f"{name}_{side}": names(sheet, f"{name}_{side}" if _has_sides(sheet, name) else name)
         for name in further
         for side in "ab"
     }
     return Dataset([], pairs, notes, columns)
+
+
+def _read_file(settings: Mapping[str, Any], key: str, named: list[str]) -> Sheet:
+    file, header = settings[key], settings.get("header", ())
+    required: list[str | tuple[str, ...]] = [
+        "score",
+        *((name, f"{name}_a") for name in named if name != "group"),
+    ]
+    sided = [f"{name}_{side}" for name in ("path", "identity", *named) for side in "ab"]
+    if key == "pairs":
+        required.insert(1, ("same", "identity_a"))
+    elif not header and not isinstance(file, Sheet) and _bare_numbers(Path(file)):
+        header = ["score"]
+    optional = ["fold", *named, *sided]
+    return read_sheet(
+        file, required, settings["columns"], optional, header=header, header_key="header"
+    )
+
+
+def _bare_numbers(file: Path) -> bool:
+    """Say whether a file starts with one number a line, and no header."""
+    for _, cells in read_rows(file)[1]:
+        if (line := ",".join(cells or ()).strip(", ")) and not line.startswith("#"):
+            return line.casefold() in MISSING or bool(re.fullmatch(r"[-+\d]*[.,]?[-+\deE]+", line))
+    return False
+
+
+def _joined(genuine: Sheet, impostor: Sheet) -> Sheet:
+    """Return the two classes' tables as one, with a column `same`."""
+    if odd := sorted(genuine.cells.keys() ^ impostor.cells.keys()):
+        raise InputError(f"Only one of {genuine} and {impostor} has a column '{odd[0]}'. Add it.")
+    cells = {name: column + impostor.cells[name] for name, column in genuine.cells.items()}
+    cells["same"] = ["1"] * len(genuine.numbers) + ["0"] * len(impostor.numbers)
+    file = genuine.file.with_name(f"{genuine.file.name} or {impostor.file.name}")
+    return Sheet(file, genuine.separator, genuine.numbers + impostor.numbers, cells)
+
+
+def _scores(sheet: Sheet, failed: Sequence[float], notes: list[str]) -> list[float | None]:
+    """Return each row's score, or None where the comparison failed."""
+    values = numbers(sheet, "score", REMEDY, MISSING)
+    if rows := [row for row, value in zip(sheet.numbers, values, strict=True) if math.isnan(value)]:
+        notes.append(
+            f"Pairs with a missing score: {len(rows):,} of {len(values):,} (the first in "
+            f"{sheet.file.name}, row {rows[0]}). They are counted as failed comparisons."
+        )
+    return [None if math.isnan(value) or value in failed else value for value in values]
+
+
+def _same_identity(sheet: Sheet, a: list[str], b: list[str]) -> list[int]:
+    for number, both in zip(sheet.numbers, zip(a, b, strict=True), strict=True):
+        if not all(both):
+            raise sheet.error(
+                number,
+                "an identity is empty, and there is no column `same`. Give one or the other.",
+            )
+    return [int(first == second) for first, second in zip(a, b, strict=True)]
 
 
 def _has_sides(sheet: Sheet, name: str) -> bool:
@@ -103,31 +155,3 @@ def _groups(sheet: Sheet, group_by: list[str], notes: list[str]) -> list[list[st
             "groups, and enter no gap. If it is a group of people, call it 'Mixed'."
         )
     return [found, found]
-
-
-def _undeclared_failures(sheet: Sheet, scores: Sequence[float | None]) -> list[str]:
-    negative = {score for score in scores if score is not None and score < 0}
-    if len(negative) != 1 or not (code := negative.pop()).is_integer():
-        return []
-    return [
-        f"The only negative score is {code:g}, in {scores.count(code):,} of the rows of "
-        f"{sheet.file.name}. If it marks a failed comparison, set `failed_scores: [{code:g}]`."
-    ]
-
-
-def _direction(file: Path, pairs: Sequence[Pair], higher_is_same: bool) -> list[str]:
-    """Refuse scores that clearly go the wrong way, and doubt those that may."""
-    scored = [pair for pair in pairs if pair.score is not None]
-    same = np.array([pair.same for pair in scored])
-    auroc = rates.auroc(np.array([p.score for p in scored]) * (1 if higher_is_same else -1), same)
-    if not auroc < 0.5:
-        return []
-    message = (
-        f"The scores in {file.name} look like {'distances' if higher_is_same else 'similarities'}: "
-        f"{'higher' if higher_is_same else 'lower'} scores go with impostors (AUROC {auroc:.3f}). "
-        f"Set `higher_is_same: {str(not higher_is_same).lower()}`, or check that `same` is 1 for "
-        "one person."
-    )
-    if 0.5 - auroc > BEYOND_CHANCE * math.sqrt((len(same) + 1) / 12 / np.bincount(same).prod()):
-        raise InputError(message)
-    return [message]

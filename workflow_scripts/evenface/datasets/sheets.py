@@ -1,4 +1,4 @@
-"""The one reader of users' tables: comma, semicolon or tab separated text, and .xlsx."""
+"""The one reader of users' tables: text separated by commas, semicolons, tabs or spaces; .xlsx."""
 
 import csv
 import io
@@ -6,10 +6,11 @@ import re
 import unicodedata
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -17,7 +18,8 @@ from xml.etree.ElementTree import ParseError
 from evenface.errors import InputError
 from evenface.protocol.limits import MOST_PAIRS
 
-SEPARATORS = ",;\t"
+SEPARATORS = ",;\t "
+SEPARATED_BY = dict(zip(SEPARATORS, ("commas", "semicolons", "tabs", "spaces"), strict=True))
 HEADER_WITHIN = 50
 """The header is looked for in this many rows at the top."""
 MOST_ROWS = MOST_PAIRS + HEADER_WITHIN
@@ -39,6 +41,8 @@ class Sheet:
     separator: str
     numbers: list[int]
     cells: dict[str, list[str]]
+    others: list[tuple[str, list[str]]] = field(default_factory=list)
+    """The header as typed, and the cells, of each further column, if they were asked for."""
 
     def __str__(self) -> str:
         return str(self.file)
@@ -106,14 +110,19 @@ def read_sheet(
     required: Sequence[str | tuple[str, ...]],
     headers: Mapping[str, str] | None = None,
     optional: Sequence[str] | None = None,
+    *,
+    header: Sequence[str] = (),
+    header_key: str = "",
+    keep_others: bool = False,
 ) -> Sheet:
     """Read a table whose header holds the `required` columns, or one name of each tuple.
 
     `headers` gives the user's header for a column, where it differs from our name. With
-    `optional`, only those further columns are kept. Every cell stays text, so `007` and `NA` are
-    kept as typed.
+    `optional`, only those further columns are kept. `header` names the columns of a file that has
+    no header, and `header_key` is the config's key for that. Every cell stays text, so `007` and
+    `NA` are kept as typed.
     """
-    readings, file = _readings(file), Path(str(file))
+    name = Path(str(file))
     ours = {column_key(name): column_key(theirs) for name, theirs in (headers or {}).items()}
     needed = [[*map(column_key, [n] if isinstance(n, str) else n)] for n in (*required, *ours)]
     wanted = dict.fromkeys(tuple(ours.get(name, name) for name in names) for names in needed)
@@ -122,20 +131,104 @@ def read_sheet(
     def absent(keys: list[str]) -> list[tuple[str, ...]]:
         return [names for names in wanted if set(names).isdisjoint(keys)]
 
+    if header:
+        separator, rows = _without_header(file, len(header), header_key)
+        readings: Iterable[tuple[str, Rows]] = [(separator, chain([(0, list(header))], rows))]
+    else:
+        readings = _readings(file)
     nearest: list[str] = []
     for separator, rows in readings:
-        for _, cells in islice(rows, HEADER_WITHIN):
-            keys = [column_key(cell) for cell in cells or ()]
+        for _, cells in islice(rows, 1 if header else HEADER_WITHIN):
+            typed = _uncommented(cells or [], separator)
+            keys = [*map(column_key, typed)]
             if not absent(keys):
-                positions = _positions(file, keys, ours, kept)
-                return _body(Sheet(file, separator, [], {}), keys, positions, rows)
+                position = _positions(name, keys, ours, kept)
+                sheet = Sheet(name, separator, [], {column: [] for column in position})
+                columns = [(index, sheet.cells[column]) for column, index in position.items()]
+                for index, title in enumerate(typed if keep_others else ()):
+                    if title.strip() and index not in position.values():
+                        sheet.others.append((title.strip(), []))
+                        columns.append((index, sheet.others[-1][1]))
+                return _body(sheet, keys, columns, rows)
             nearest = max(nearest, keys, key=lambda row: (-len(absent(row)), len(row)))
     missing = ", ".join(" or ".join(map(repr, names)) for names in absent(nearest))
+    if header:
+        raise InputError(f"`{header_key}` names no column {missing} of {name}. Name it there.")
+    if len(absent(nearest)) == len(wanted) and (layouts := _layouts(file)):
+        separator, first = layouts[0]
+        nearest = [*map(column_key, first)]
+        if header_key and any(re.fullmatch(r"[-+.,\deE]*\d|.*\.\w+", cell) for cell in first):
+            raise InputError(
+                f"{name} has no column {missing}, and seems to have no header: it starts with "
+                f"{_described(separator, first)}. Name its columns in the config, in their order, "
+                f"as in `{header_key}: [{', '.join(names[0] for names in wanted)}]`."
+            )
     raise InputError(
-        f"{file} has no column {missing}. Its header has: "
+        f"{name} has no column {missing}. Its header has: "
         f"{', '.join(filter(None, nearest)) or 'nothing'}. Add the column, or name yours in the "
         "config, as in `columns: {identity: subject_id}` or `group_by: [race]`."
+        + (f" If it has no header, name its columns under `{header_key}`." if header_key else "")
     )
+
+
+def _uncommented(header: list[str], separator: str) -> list[str]:
+    """Return a header without the `# ` that numpy.savetxt and other tools put before it."""
+    if separator == " " and header[:1] == ["#"]:
+        return header[1:]
+    return [re.sub(r"^# *(?=\w)", "", cell) for cell in header[:1]] + header[1:]
+
+
+def _layouts(table: str | Path | Sheet) -> list[tuple[str, list[str]]]:
+    """Return each separator, and its first row of the usual width. Those that split come first."""
+    found = []
+    for separator, rows in _readings(table):
+        top = [_trimmed(cells) for _, cells in islice(rows, HEADER_WITHIN) if cells and any(cells)]
+        if top:
+            widths = Counter(map(len, top))
+            usual = max(widths, key=lambda width: (widths[width], width))
+            found.append((separator, next(cells for cells in top if len(cells) == usual)))
+    return sorted(found, key=lambda layout: len(layout[1]) == 1)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max(index for index, cell in enumerate(cells) if cell) + 1]
+
+
+def _described(separator: str, cells: list[str]) -> str:
+    if len(cells) == 1:
+        return f"the one value {cells[0]!r}"
+    how = f", separated by {SEPARATED_BY[separator]}" if separator else ""
+    return f"{len(cells)} values{how} ({', '.join(map(repr, cells[:6]))})"
+
+
+def _without_header(table: str | Path | Sheet, width: int, key: str) -> tuple[str, Rows]:
+    """Return the separator that gives rows of this width, and the rows below any comments."""
+    layouts = _layouts(table)
+    if not layouts:
+        raise InputError(f"{table} is empty.")
+    fitting = [separator for separator, first in layouts if len(first) == width]
+    if not fitting or (width == 1 and layouts[0][0] != "," and len(layouts[0][1]) > 1):
+        raise InputError(
+            f"`{key}` names {width} columns, but {table} starts with {_described(*layouts[0])}. "
+            "Give a list with a name for each column; any name will do for one that is not used."
+        )
+    rows = next(rows for separator, rows in _readings(table) if separator == fitting[0])
+    return fitting[0], dropwhile(lambda row: _is_comment(row[1]), rows)
+
+
+def _is_comment(cells: list[str] | None) -> bool:
+    return cells is not None and (not cells or cells[0] == "#" or cells[0].startswith("# "))
+
+
+def read_rows(file: Path) -> tuple[str, Rows]:
+    """Return the separator and the rows of a text file in which no column's name is known."""
+    layouts = _layouts(file)
+    if not layouts:
+        raise InputError(f"{file} is empty.")
+    # Where commas split the rows too, they are decimal marks.
+    splitting = [separator for separator, first in layouts if len(first) > 1] or [","]
+    chosen = next((each for each in ";\t" if each in splitting), splitting[0])
+    return next((each for each in _readings(file) if each[0] == chosen), (chosen, iter(())))
 
 
 def _readings(table: str | Path | Sheet) -> Iterable[tuple[str, Rows]]:
@@ -161,12 +254,14 @@ def _positions(
     return {name: header.index(key) for name, key in source.items()}
 
 
-def _body(sheet: Sheet, header: list[str], position: Mapping[str, int], rows: Rows) -> Sheet:
-    sheet.cells.update({name: [] for name in position})
+def _body(
+    sheet: Sheet, header: list[str], columns: list[tuple[int, list[str]]], rows: Rows
+) -> Sheet:
+    """Fill each of `columns` with the cells at its position."""
     data = _data_rows(sheet, header, rows)
     while block := list(islice(data, BLOCK)):
-        for name, index in position.items():
-            sheet.cells[name] += [cells[index].strip() for cells in block]
+        for index, column in columns:
+            column += [cells[index].strip() for cells in block]
     if not sheet.numbers:
         raise InputError(f"{sheet.file} has a header and no rows.")
     return sheet
@@ -184,11 +279,14 @@ def _data_rows(sheet: Sheet, header: list[str], rows: Rows) -> Iterator[list[str
                 'a quotation mark is out of place. Close it, or write "" for one in a value.',
             )
         if len(cells) != width:
-            if "".join(cells[width:]).strip():
+            # Spaces do not show which cell is missing, so those after it would be misread.
+            gap = sheet.separator == " " and any(cells) and any(header[len(cells) :])
+            if gap or "".join(cells[width:]).strip():
                 raise sheet.error(
                     number,
                     f"it has {len(cells)} cells and the header has {width}. "
-                    "Put quotes around a value that holds the separator.",
+                    "Put quotes around a value that holds the separator"
+                    + (', and write "" for an empty one.' if gap else "."),
                 )
             cells = (cells + [""] * width)[:width]
         lead = cells[first].strip().casefold()
@@ -221,9 +319,10 @@ def read_text(file: Path) -> str:
 
 def _check_length(file: Path) -> None:
     lines = 0
-    with file.open("rb") as stream:
+    # Universal newlines, as in read_text: a lone carriage return ends a row too.
+    with file.open(encoding="latin-1") as stream:
         while block := stream.read(1 << 20):
-            if (lines := lines + block.count(b"\n")) > MOST_ROWS:
+            if (lines := lines + block.count("\n")) > MOST_ROWS:
                 raise InputError(f"{file} {TOO_LONG}")
 
 
@@ -239,7 +338,10 @@ def _text(file: Path) -> Iterator[tuple[str, Rows]]:
 
 
 def _split(text: str, separator: str) -> Rows:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    lines: Iterator[str] = (line[0] for line in re.finditer(r".*\n|.+", text))
+    if separator == " ":
+        lines = (line.replace("\t", " ") for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     while True:
         start = reader.line_num + 1
         try:

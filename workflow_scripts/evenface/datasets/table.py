@@ -31,7 +31,13 @@ def read_table(settings: Mapping[str, Any], needs_paths: bool) -> Sheet:
         for name, theirs in settings["columns"].items()
         if column_key(name) not in PAIR_COLUMNS
     }
-    return read_sheet(settings["table"], [*required, *settings["group_by"]], headers)
+    return read_sheet(
+        settings["table"],
+        [*required, *settings["group_by"]],
+        headers,
+        header=settings.get("header", ()),
+        header_key="header",
+    )
 
 
 def paths_of(sheet: Sheet, name: Callable[[str], str], column: str = "path") -> list[str]:

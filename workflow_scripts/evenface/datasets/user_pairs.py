@@ -5,7 +5,7 @@ from typing import Any
 
 from evenface.datasets.records import NO_FOLD, Pair, Photo
 from evenface.datasets.sheets import Sheet, column_key, read_sheet
-from evenface.datasets.values import flags, fold_numbers
+from evenface.datasets.values import fold_numbers, same_flags
 
 PAIR_COLUMNS = ("path_a", "path_b", "same", "fold")
 
@@ -20,7 +20,14 @@ def read_pairs(
         if column_key(ours) in PAIR_COLUMNS
     }
     required = ["path_a", "path_b"] if photos[0].identity else ["path_a", "path_b", "same"]
-    sheet = read_sheet(settings["pairs"], required, headers, PAIR_COLUMNS)
+    sheet = read_sheet(
+        settings["pairs"],
+        required,
+        headers,
+        PAIR_COLUMNS,
+        header=settings.get("pairs_header", ()),
+        header_key="pairs_header",
+    )
     listed = {photo.path: photo for photo in photos}
     sides = []
     for column in ("path_a", "path_b"):
@@ -34,7 +41,7 @@ def read_pairs(
             found[typed] = photo
         sides.append([found[typed] for typed in sheet.cells[column]])
     if "same" in sheet.cells:
-        same = flags(sheet, "same")
+        same = same_flags(sheet)
     else:
         same = [int(a.identity == b.identity) for a, b in zip(*sides, strict=True)]
     pairs = [*map(Pair.of, sides[0], sides[1], same, folds_if_given(sheet))]

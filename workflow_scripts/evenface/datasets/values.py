@@ -4,9 +4,14 @@ import math
 import re
 from collections.abc import Container, Mapping
 
+import numpy as np
+
 from evenface.datasets.sheets import Sheet
 
 YES_NO = {"1": 1, "0": 0, "true": 1, "false": 0, "yes": 1, "no": 0}
+SAME = YES_NO | {"-1": 0, "genuine": 1, "impostor": 0}
+MISSING = {"", "none", "nan", "-nan", "na", "<na>", "n/a", "#n/a", "null", "\\n"}
+"""How Python, pandas, R, spreadsheets and SQL write a missing value, in lower case."""
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 MINUS = "\N{MINUS SIGN}"
@@ -42,14 +47,31 @@ def flags(sheet: Sheet, column: str, meanings: Mapping[str, int] = YES_NO) -> li
     return [known[text] for text in sheet.cells[column]]
 
 
+def same_flags(sheet: Sheet) -> list[int]:
+    """Return the column `same` as 1 and 0. Impostors may be marked 0 or -1, but not both."""
+    spelt = {_plain(text): text for text in dict.fromkeys(sheet.cells["same"])}
+    if "0" in spelt and "-1" in spelt:
+        raise sheet.error(
+            sheet.row_of("same", spelt["-1"]),
+            f"same is -1 here and 0 in row {sheet.row_of('same', spelt['0'])}, so one of them may "
+            "mean 'not known'. Mark all impostor pairs alike, and remove pairs with no label.",
+        )
+    return flags(sheet, "same", SAME)
+
+
 def fold_numbers(sheet: Sheet) -> list[int]:
     """Return the folds, numbered from 1 in the order of their labels: `f2` comes before `f10`."""
+    for text in dict.fromkeys(sheet.filled("fold")):
+        if text.casefold() in MISSING:
+            raise sheet.error(
+                sheet.row_of("fold", text), f"the fold is '{text}'. Fill it in or remove the row."
+            )
     keys = {
         text: tuple(
             int(part) if index % 2 else part
             for index, part in enumerate(re.split(r"(\d+)", _plain(text).casefold()))
         )
-        for text in set(sheet.filled("fold"))
+        for text in set(sheet.cells["fold"])
     }
     number = {key: fold for fold, key in enumerate(sorted(set(keys.values())), start=1)}
     return [number[keys[text]] for text in sheet.cells["fold"]]
@@ -63,10 +85,12 @@ def numbers(
     A cell that holds one of the `missing` words, in any case, gives `math.nan`.
     """
     texts = sheet.cells[column]
-    values = [math.nan if text.casefold() in missing else _number(text) for text in texts]
-    for number, text, value in zip(sheet.numbers, texts, values, strict=True):
-        if not math.isfinite(value) and text.casefold() not in missing:
-            raise sheet.error(number, f"the {column} '{text}' is not a finite number. {remedy}")
+    values = [*map(_number, texts)]
+    for index in np.flatnonzero(~np.isfinite(values)):
+        if texts[index].casefold() not in missing:
+            problem = f"the {column} '{texts[index]}' is not a finite number. {remedy}"
+            raise sheet.error(sheet.numbers[index], problem)
+        values[index] = math.nan
     if commas := [text for text in texts if "," in text]:
         row = sheet.row_of(column, commas[0])
         if point := next((text for text in texts if "." in text), None):

@@ -1,19 +1,45 @@
 """A user's own embeddings, from a file or from an array."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from evenface.datasets.paths import tidy
+from evenface.datasets.vector_files import SAVE, read_vector_file
 from evenface.errors import InputError
 
 Source = str | Path | np.ndarray
-SAVE = "Save one array of numbers, a row a photo, with numpy.save(file, numpy.stack(vectors))."
 
 
-def check_array(file: Source, rows: int) -> np.ndarray:
-    """Return the array, if it holds `rows` vectors of real numbers. A file is mapped, not read."""
-    array, name = file if isinstance(file, np.ndarray) else _mapped(Path(file)), _name(file)
+def open_vectors(file: Source, paths: Sequence[str]) -> np.ndarray:
+    """Return a vector for each of `paths`, unconverted. A .npy file is mapped, and not read.
+
+    Where the file itself lists those paths, they decide the order.
+    """
+    array, labels = (file, []) if isinstance(file, np.ndarray) else read_vector_file(Path(file))
+    array, wanted = _checked(array, _name(file), len(paths)), set(paths)
+    for column in labels:
+        row = {tidy(label): index for index, label in enumerate(column)}
+        if row.keys() == wanted:
+            return array[[row[path] for path in paths]]
+        if row.keys() & wanted and len(row) > len(paths) / 2:
+            raise InputError(
+                f"{file} names its photos, but not {min(wanted - row.keys())}. Give each row of "
+                "the table one vector, under the same path."
+            )
+    return array
+
+
+def check_array(file: Source, rows: int) -> None:
+    """Check that a file holds `rows` vectors of real numbers."""
+    open_vectors(file, [""] * rows)
+
+
+def _checked(array: np.ndarray, name: str, rows: int) -> np.ndarray:
+    if array.ndim > 2 and array.shape[1:].count(1) == array.ndim - 2:  # as networks leave them
+        array = array.reshape(len(array), math.prod(array.shape[1:]))
     if array.dtype.kind not in "fiu":
         raise InputError(f"{name} holds objects or text, not real numbers. {SAVE}")
     if array.ndim != 2 or array.shape[1] < 2:
@@ -30,7 +56,7 @@ def check_array(file: Source, rows: int) -> np.ndarray:
 def load_vectors(file: Source, paths: Sequence[str]) -> np.ndarray:
     """Return a float32 row for each of `paths`, at the length that it was saved with."""
     with np.errstate(over="ignore"):
-        vectors = np.array(check_array(file, len(paths)), dtype=np.float32, order="C")
+        vectors = np.array(open_vectors(file, paths), dtype=np.float32, order="C")
         squares = np.einsum("ij,ij->i", vectors, vectors)
     faults = {"hold NaN or infinity": ~np.isfinite(squares), "are zero": squares == 0}
     for fault, found in faults.items():
@@ -41,18 +67,6 @@ def load_vectors(file: Source, paths: Sequence[str]) -> np.ndarray:
                 f"counting from 0 ({paths[row]}). Remove those rows from the array and the table."
             )
     return vectors
-
-
-def _mapped(file: Path) -> np.ndarray:
-    try:
-        return np.lib.format.open_memmap(file, "r")
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}. Check its path.") from error
-    except ValueError as error:
-        raise InputError(
-            f"{file} is not a .npy file, is damaged or cut off, or holds objects or text "
-            f"({error}). {SAVE}"
-        ) from error
 
 
 def _name(file: Source) -> str:

@@ -9,7 +9,7 @@ from evenface.datasets.labels import examples
 from evenface.datasets.paths import tidy
 from evenface.datasets.records import Photo
 from evenface.datasets.sheets import Sheet, column_key, read_sheet
-from evenface.datasets.values import numbers
+from evenface.datasets.values import MISSING, numbers
 from evenface.errors import InputError
 from evenface.facial_hair.attributes import BEARD_AREAS
 
@@ -77,7 +77,7 @@ def _confidences(sheet: Sheet) -> list[float]:
     """Return the column. Its gaps are all the one NaN, so that repeated rows compare equal."""
     if "confidence" not in sheet.cells:
         return [math.nan] * len(sheet.numbers)
-    values = numbers(sheet, "confidence", missing={""})
+    values = numbers(sheet, "confidence", missing=MISSING)
     for number, value in zip(sheet.numbers, values, strict=True):
         if value < 0 or value > 1:
             raise sheet.error(

@@ -15,7 +15,9 @@ def seed_for(seed: int, *names: object) -> int:
     return int.from_bytes(hashlib.sha256(repr((seed, *map(str, names))).encode()).digest()[:8])
 
 
-def assign_folds(images: Iterable[tuple[str, str]], folds: int, seed: int) -> dict[str, int]:
+def assign_folds(
+    images: Iterable[tuple[str, str]], folds: int, seed: int, *, keep_company: bool = True
+) -> dict[str, int]:
     """Return each identity's fold, from 1, given the (identity, group) of every image.
 
     Groups go in sorted order, and their identities by falling image count, ties in seeded order.
@@ -23,7 +25,7 @@ def assign_folds(images: Iterable[tuple[str, str]], folds: int, seed: int) -> di
     An identity under several groups is placed once, with all its images.
 
     An identity that fills a fold by itself would leave it without impostor pairs, so the group's
-    last and smallest identities go to such folds.
+    last and smallest identities go to such folds, unless `keep_company` is off.
     """
     groups_of: dict[str, Counter[str]] = defaultdict(Counter)
     members: dict[str, Counter[str]] = defaultdict(Counter)
@@ -41,7 +43,9 @@ def assign_folds(images: Iterable[tuple[str, str]], folds: int, seed: int) -> di
         for placed, identity in enumerate(waiting):
             choices = list(zip(load[group], overall, range(folds), strict=True))
             lone = [c for c in choices if c[0] > MANY_PHOTOS and people[group][c[2]] == 1]
-            _, _, fold = min(lone if len(waiting) - placed <= len(lone) else choices)
+            _, _, fold = min(
+                lone if keep_company and len(waiting) - placed <= len(lone) else choices
+            )
             fold_of[identity] = fold + 1
             for its_group, count in groups_of[identity].items():
                 load[its_group][fold] += count

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import asdict, replace
 
+import h5py
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -16,7 +17,9 @@ from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.calibrators.contract import Pairs
 from evenface.calibrators.features import cosines
 from evenface.calibrators.shipping import ship
+from evenface.commands import score
 from evenface.errors import InputError
+from evenface.faces.embeddings_file import write_embeddings
 from evenface.faces.records import MODELS
 from tests.calibrators.people import quick, unit
 from tests.calibrators.threshold_studies import embedding_study, shipped_from
@@ -171,16 +174,40 @@ def test_bad_input_names_its_cause(load, name, call, message):
 
 def test_the_model_is_checked_by_name_or_by_record(load):
     moved = {**RECORD, "weights": {**RECORD["weights"], "path": "elsewhere.dat"}}
-    for model in (None, "dlib_resnet", RECORD, moved):
+    for model in (None, "dlib_resnet", RECORD, moved, json.dumps(RECORD)):
         assert load("beta", model=model).model["template"] == "dlib"
     for model, message in [
         ("ghostfacenet", "'dlib_resnet', and yours 'ghostfacenet'"),
         ({**RECORD, "channels": "bgr"}, "channels"),
         ({**RECORD, "weights": {"sha256": "0" * 64}}, "weights"),
+        (json.dumps({**RECORD, "channels": "bgr"}), "channels"),
+        (json.dumps(RECORD)[:-1], "neither a name nor a whole record"),
         ({}, "needs its 'name'"),
     ]:
         with pytest.raises(InputError, match=message):
             load("beta", model=model)
+
+
+def test_the_model_attribute_of_an_embeddings_file_will_do(load, tmp_path):
+    write_embeddings(tmp_path / "e.h5", ["a.jpg"], [(np.arange(1), A[:1])], RECORD)
+    with h5py.File(tmp_path / "e.h5") as h5:
+        assert load("beta", model=h5.attrs["model"]).name == "beta"
+
+
+def test_an_fmr_in_single_precision_finds_its_threshold(load):
+    assert load("beta").threshold(np.float32(0.1)) == load("beta").threshold(0.1)
+
+
+def test_the_command_prints_the_users_further_columns(folder, load, tmp_path, capsys):
+    rows = ["Case No;score;status;note", "007;0,95;open;a, b", "008;nan;shut;"]
+    (tmp_path / "list.csv").write_text("\n".join(rows))
+    score.run(folder / "beta", [], tmp_path / "list.csv", None, None, None)
+    probability = load("beta").predict_scores(0.95)[0]
+    assert capsys.readouterr().out.splitlines() == [
+        "score,status,probability,Case No,input_status,note",
+        f'0.95,ok,{probability},007,open,"a, b"',
+        ",failed,,008,shut,",
+    ]
 
 
 def test_a_folds_calibrator_is_not_for_production(tmp_path):

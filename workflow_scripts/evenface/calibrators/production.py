@@ -96,7 +96,7 @@ class ShippedCalibrator:
     def threshold(self, fmr: float) -> float:
         """Return the saved threshold on `logits` for this FMR."""
         for target, saved in self.thresholds.items():
-            if math.isclose(target, fmr):
+            if math.isclose(target, fmr, rel_tol=1e-6):  # float32 rounds 0.01 by 2e-8 of it
                 if saved.logit is None:
                     raise InputError(
                         f"The threshold for an FMR of {fmr:g} is withheld. {saved.withheld_because}"
@@ -162,8 +162,19 @@ def load(path: Path | str, model: str | Mapping[str, Any] | None = None) -> Ship
         )
     shipped = ShippedCalibrator(calibrator)
     if model is not None:
-        _check_model(path, shipped.model, {"name": model} if isinstance(model, str) else model)
+        _check_model(path, shipped.model, _record(model))
     return shipped
+
+
+def _record(model: str | bytes | Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return the record for a name, or for the JSON text that `embeddings.h5` holds."""
+    model = model.decode() if isinstance(model, bytes) else model
+    if not isinstance(model, str):
+        return model
+    try:
+        return json.loads(model) if model.lstrip().startswith("{") else {"name": model}
+    except ValueError as error:
+        raise InputError(f"'model' is neither a name nor a whole record: {error}.") from error
 
 
 def _check_model(path: Path | str, fitted: Mapping[str, Any], given: Mapping[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """`evenface score`: a saved calibrator's probability, and decision, for two photos or a list."""
 
 import csv
+import math
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from evenface.calibrators.production import ShippedCalibrator, load
-from evenface.datasets.sheets import read_sheet
-from evenface.datasets.values import numbers
+from evenface.datasets.sheets import column_key, read_sheet
+from evenface.datasets.values import MISSING, numbers
 from evenface.errors import InputError
 
 Columns = dict[str, list[Any]]
@@ -31,10 +32,15 @@ def run(
     saved = load(calibrator)
     if fmr is not None:
         saved.threshold(fmr)
-    table: Columns = _read(pairs, saved) if pairs else {"path_a": photos[:1], "path_b": photos[1:]}
+    table: Columns = {"path_a": photos[:1], "path_b": photos[1:]}
+    others: list[tuple[str, list[str]]] = []
+    if pairs:
+        table, others = _read(pairs, saved)
     if "score" in table:
-        statuses = ["failed" if s in saved.failed_scores else "ok" for s in table["score"]]
-        inputs: Sequence[np.ndarray] = [np.array(table["score"])[np.array(statuses) == "ok"]]
+        statuses = ["failed" if s in ("", *saved.failed_scores) else "ok" for s in table["score"]]
+        inputs: Sequence[np.ndarray] = [
+            np.array(table["score"], object)[np.array(statuses) == "ok"]
+        ]
         predict: Callable[..., np.ndarray] = saved.predict_scores
         decide: Callable[..., np.ndarray] = saved.decide_scores
     else:
@@ -45,7 +51,7 @@ def run(
     scored = np.array(statuses) == "ok"
     groups: Any = group
     if "group_a" in table and "group_b" in table:
-        groups = tuple(np.array(table[f"group_{side}"])[scored] for side in "ab")
+        groups = tuple(np.array(table[f"group_{side}"], object)[scored] for side in "ab")
     table |= {"status": statuses, "probability": [""] * len(scored)}
     if fmr is not None:
         table["match"] = [0] * len(scored)
@@ -53,25 +59,33 @@ def run(
         _fill(table["probability"], scored, predict(*inputs, groups=groups, prior=prior))
         if fmr is not None:
             _fill(table["match"], scored, decide(*inputs, fmr=fmr, groups=groups).astype(int))
-    csv.writer(sys.stdout, lineterminator="\n").writerows(
-        [table, *zip(*table.values(), strict=True)]
-    )
+    further = [
+        (f"input_{name}" if column_key(name) in table else name, cells) for name, cells in others
+    ]
+    header, columns = zip(*table.items(), *further, strict=True)
+    csv.writer(sys.stdout, lineterminator="\n").writerows([header, *zip(*columns, strict=True)])
     if not scored.all():
         print(
             f"evenface: {(~scored).sum():,} of {len(scored):,} pairs were not scored.",
             file=sys.stderr,
         )
-        sys.exit(not scored.any())
+    if not scored.any():
+        sys.exit(1)
 
 
-def _read(file: Path, saved: ShippedCalibrator) -> Columns:
-    """A study of photos scores photos. Any other scores the table's `score`."""
+def _read(file: Path, saved: ShippedCalibrator) -> tuple[Columns, list[tuple[str, list[str]]]]:
+    """Return the columns that are used, and the user's others, which are printed last.
+
+    A study of photos scores photos. Any other scores the table's `score`.
+    """
     required = ["path_a", "path_b"] if "detector" in saved.model else ["score"]
-    sheet = read_sheet(file, required, optional=["path_a", "path_b", "group_a", "group_b"])
-    table: Columns = {name: list(cells) for name, cells in sheet.cells.items()}
+    optional = ["path_a", "path_b", "group_a", "group_b"]
+    sheet = read_sheet(file, required, optional=optional, keep_others=True)
+    table: Columns = dict(sheet.cells)
     if required == ["score"]:
-        table["score"] = numbers(sheet, "score")
-    return table
+        scores = numbers(sheet, "score", missing=MISSING)
+        table["score"] = ["" if math.isnan(score) else score for score in scores]
+    return table, sheet.others
 
 
 def _fill(column: list[Any], scored: np.ndarray, values: np.ndarray) -> None:

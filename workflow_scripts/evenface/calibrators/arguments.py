@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evenface.calibrators.contract import COSINE_ROUNDING
+from evenface.calibrators.contract import COSINE_ROUNDING, as_text
 from evenface.errors import InputError
 from evenface.groups import NOT_IN_GAPS, UNKNOWN
 
@@ -58,7 +58,7 @@ def groups(given: Any, count: int, known: Sequence[str]) -> np.ndarray:
         raise InputError(
             f"This calibrator must be told each pair's group. Pass groups=, from: {_listed(known)}."
         )
-    sides = _sides(given, count, "groups", shared=True).astype(str)
+    sides = as_text(_sides(given, count, "groups", shared=True))
     sides = np.where(sides == "", UNKNOWN, sides)
     # A misspelt group would get the global map, and with it another FMR, without a word.
     if strange := sorted(set(sides.ravel().tolist()) - {*known, *NOT_IN_GAPS}):
@@ -105,9 +105,9 @@ def _sides(given: Any, count: int, name: str, shared: bool) -> np.ndarray:
     arrays = isinstance(given, list) and len(given) == 2 and isinstance(given[0], np.ndarray)
     try:
         if isinstance(given, tuple) or arrays:
-            first, second = (np.broadcast_to(side, count) for side in given)
+            first, second = (np.broadcast_to(np.asarray(side, object), count) for side in given)
             return np.array([first, second])
-        values = np.asarray(given)
+        values = np.asarray(given, dtype=object)
     except ValueError as error:
         raise problem from error
     if values.shape == (count, 2):

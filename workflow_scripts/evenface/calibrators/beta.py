@@ -12,6 +12,7 @@ import numpy as np
 
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs, has_both_classes
 from evenface.calibrators.entry import Entry
+from evenface.calibrators.outliers import drawn_in, usual_range
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _MARGIN = 0.05
@@ -28,7 +29,7 @@ class Beta(Calibrator):
     )
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
-        return fit_global(pairs.scores, same, scale_of(pairs)), {}
+        return fit_global(pairs.scores, same, scale_of(pairs, same)), {}
 
     def _logits(self, arrays: Arrays, pairs: Pairs) -> np.ndarray:
         return global_logits(arrays, pairs.scores)
@@ -39,31 +40,39 @@ def bounded_scale(low: float = -1.0, high: float = 1.0) -> np.ndarray:
     return np.array([low, high, 0.0])
 
 
-def observed_scale(scores: np.ndarray) -> np.ndarray:
-    """Return a scale for scores without known limits, on which these span 0.05 to 0.95.
+def observed_scale(scores: np.ndarray, same: np.ndarray | None = None) -> np.ndarray:
+    """Return a scale for scores without known limits, on which all but outliers span 0.05 to 0.95.
 
-    The margin keeps the extreme pairs off the logarithms' poles, where they would rule the fit.
+    The margin keeps the extreme pairs off the logarithms' poles, where they would rule the fit. A
+    fourth entry marks the scale as one beyond whose ends scores are drawn in. Files of format
+    version 1 lack it.
     """
-    low, high = scores.min(), scores.max()
+    low, high = usual_range(scores, same)
     room = (high - low or max(abs(low), 1.0)) * _MARGIN / (1 - 2 * _MARGIN)
-    return np.array([low - room, high + room, _MARGIN])
+    return np.array([low - room, high + room, _MARGIN, 1.0])
 
 
-def scale_of(pairs: Pairs) -> np.ndarray:
+def scale_of(pairs: Pairs, same: np.ndarray | None = None) -> np.ndarray:
     """Return the scale of the pairs' own scores."""
-    return bounded_scale() if pairs.cosine else observed_scale(pairs.scores)
+    return bounded_scale() if pairs.cosine else observed_scale(pairs.scores, same)
 
 
 def fit_map(scores: np.ndarray, same: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    """Return the coefficients (a, b, c). Both classes must be present."""
-    if np.ptp(scores) == 0:
+    """Return the coefficients (a, b, c). Both classes must be present.
+
+    An outlier counts as the nearest usual score.
+    """
+    position = _position(scores, scale)
+    if margin := scale[2]:
+        position = position.clip(margin, 1 - margin)
+    if np.ptp(position) == 0:
         return np.array([0.0, 0.0, np.log(same.sum() / (~same).sum())])
     from betacal import BetaCalibration
     from sklearn import config_context
 
     # betacal switches off every warning of the process; this confines that to the fit.
     with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
-        fitted = BetaCalibration("abm").fit(_position(scores, scale), same).calibrator_
+        fitted = BetaCalibration("abm").fit(position, same).calibrator_
     return np.array([*fitted.map_[:2], fitted.lr_.intercept_[0]], dtype=np.float64)
 
 
@@ -100,7 +109,7 @@ def fit_local(
 
     Those get the global map.
     """
-    scale = scale_of(pairs)
+    scale = scale_of(pairs, same)
     maps = [
         fit_map(pairs.scores[own], same[own], scale)
         if has_both_classes(same[own], min_pairs)
@@ -114,4 +123,6 @@ def fit_local(
 
 
 def _position(scores: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    if len(scale) > 3:
+        scores = drawn_in(scores, scale[0], scale[1])
     return (scores - scale[0]) / (scale[1] - scale[0])

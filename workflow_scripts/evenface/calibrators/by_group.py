@@ -13,6 +13,7 @@ from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs
 from evenface.calibrators.entry import SHARED_FMR, Entry, minimum
 from evenface.calibrators.features import moments, standardised
 from evenface.calibrators.labels import group_names, pack, pair_codes, unpack
+from evenface.calibrators.outliers import is_usual
 from evenface.calibrators.shifts import fit_shifted, fit_shifts
 
 
@@ -80,16 +81,17 @@ class DemoNorm(Calibrator):
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         names, codes, members = _split(pairs)
-        table = np.tile(moments(pairs.scores[~same]), (len(names) + 1, 1))
+        counted = ~same & is_usual(pairs.scores, same)
+        table = np.tile(moments(pairs.scores[counted]), (len(names) + 1, 1))
         fallbacks = 0
         for code, mask in enumerate(members):
-            impostors = pairs.scores[mask & ~same]
+            impostors = pairs.scores[mask & counted]
             if len(impostors) >= self.settings["min_impostors"] and np.ptp(impostors) > 0:
                 table[code] = moments(impostors)
             else:
                 fallbacks += 1
         scores = standardised(pairs.scores, table[codes])
-        arrays = fit_global(scores, same, observed_scale(scores))
+        arrays = fit_global(scores, same, observed_scale(scores, same))
         return {**arrays, "moments": table, "groups": pack(names)}, _notes(names, fallbacks)
 
     def _logits(self, arrays: Arrays, pairs: Pairs) -> np.ndarray:

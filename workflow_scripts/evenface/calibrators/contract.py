@@ -41,7 +41,9 @@ class Pairs:
     def __post_init__(self) -> None:
         object.__setattr__(self, "scores", np.asarray(self.scores, dtype=np.float64))
         for name, column in self._columns().items():
-            object.__setattr__(self, name, np.asarray(column))
+            is_text = name.startswith(("group", "identity")) and not hasattr(column, "dtype")
+            column = np.asarray(column, dtype=object if is_text else None)
+            object.__setattr__(self, name, column)
             if np.shape(column) != (self.scores.size,):
                 raise InputError(
                     f"'{name}' has the shape {np.shape(column)}. "
@@ -78,7 +80,7 @@ class Pairs:
         """Return `group_a` and `group_b` as text. The caller knows them to be there."""
         assert self.group_a is not None
         assert self.group_b is not None
-        return self.group_a.astype(str, copy=False), self.group_b.astype(str, copy=False)
+        return as_text(self.group_a), as_text(self.group_b)
 
     def identities(self) -> tuple[np.ndarray, np.ndarray]:
         """Return `identity_a` and `identity_b`, which the caller knows to be there."""
@@ -242,6 +244,15 @@ class Calibrator(ABC):
                 f"{(~same).sum()}. Add people who have two photos or more."
             )
         return same
+
+
+def as_text(labels: np.ndarray) -> np.ndarray:
+    """Return labels as strings, never of a new fixed width: one long name would widen them all."""
+    return labels if labels.dtype.kind == "U" else np.asarray(np.frompyfunc(_text, 1, 1)(labels))
+
+
+def _text(label: object) -> str:
+    return label.decode() if isinstance(label, bytes) else str(label)
 
 
 def has_both_classes(same: np.ndarray, at_least: int) -> bool:

@@ -41,7 +41,7 @@ class Frappe(Calibrator):
 
         codes = pair_codes(pairs, groups_to_compare(pairs, self.name))
         arrays = {
-            **fit_global(pairs.scores, same, scale_of(pairs)),
+            **fit_global(pairs.scores, same, scale_of(pairs, same)),
             "moments": moments(pairs.scores),
             "centres": self._centres(pairs),
         }

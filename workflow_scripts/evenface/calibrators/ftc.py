@@ -43,7 +43,7 @@ class FairTemplateComparison(Calibrator):
         codes = pair_codes(pairs, groups_to_compare(pairs, self.name))
         layers = train(pairs, same, codes, self.settings, self.seed, self.device)
         scores = np.concatenate([_scores(layers, block) for block in pairs.blocks(self.block_size)])
-        return {**layers, **fit_global(scores, same, observed_scale(scores))}, {}
+        return {**layers, **fit_global(scores, same, observed_scale(scores, same))}, {}
 
     def _logits(self, arrays: Arrays, pairs: Pairs) -> np.ndarray:
         return global_logits(arrays, _scores(arrays, pairs))

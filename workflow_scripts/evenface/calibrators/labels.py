@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 
-from evenface.calibrators.contract import Pairs
+from evenface.calibrators.contract import Pairs, as_text
 from evenface.errors import InputError
 from evenface.groups import NOT_IN_GAPS
 
@@ -16,7 +16,7 @@ GLOBAL = -1
 def group_names(pairs: Pairs) -> list[str]:
     """Return, in order, the real groups that have a pair of their own."""
     group_a, group_b = pairs.groups()
-    return [str(name) for name in np.unique(group_a[group_a == group_b]) if name not in NOT_IN_GAPS]
+    return sorted(set(group_a[group_a == group_b].tolist()) - {*NOT_IN_GAPS})
 
 
 def groups_to_compare(pairs: Pairs, method: str) -> list[str]:
@@ -56,6 +56,6 @@ def unpack(packed: np.ndarray) -> list[str]:
 
 def fingerprints(identities: np.ndarray) -> np.ndarray:
     """Return 64 bits of each name's hash, which stand for it in the saved arrays."""
-    names, position = np.unique(identities.astype(str, copy=False), return_inverse=True)
-    digests = b"".join(hashlib.sha256(name.encode()).digest()[:8] for name in names)
-    return np.frombuffer(digests, dtype="<i8")[position]
+    names = as_text(identities).tolist()
+    digests = {name: hashlib.sha256(name.encode()).digest()[:8] for name in set(names)}
+    return np.frombuffer(bytearray().join(map(digests.__getitem__, names)), dtype="<i8")

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from evenface.calibrators.beta import observed_scale
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs
 from evenface.calibrators.entry import Entry
 from evenface.calibrators.features import moments, standardised
+from evenface.calibrators.outliers import drawn_in, usual_range
 
 
 class Platt(Calibrator):
@@ -20,14 +22,18 @@ class Platt(Calibrator):
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         from sklearn.linear_model import LogisticRegression
 
-        score_moments = moments(pairs.scores)
-        scores = standardised(pairs.scores, score_moments)
+        usual = pairs.scores.clip(*usual_range(pairs.scores, same))
+        arrays = {"moments": moments(usual)}
+        if not pairs.cosine:
+            arrays["limits"] = observed_scale(usual, same)[:2]
+        scores = standardised(usual, arrays["moments"])
         fitted = LogisticRegression(C=1e12, tol=1e-8, max_iter=1000).fit(scores[:, None], same)
-        return {"line": np.r_[fitted.coef_[0], fitted.intercept_], "moments": score_moments}, {}
+        return {**arrays, "line": np.r_[fitted.coef_[0], fitted.intercept_]}, {}
 
     def _logits(self, arrays: Arrays, pairs: Pairs) -> np.ndarray:
         slope, intercept = arrays["line"]
-        return slope * standardised(pairs.scores, arrays["moments"]) + intercept
+        scores = drawn_in(pairs.scores, *arrays["limits"]) if "limits" in arrays else pairs.scores
+        return slope * standardised(scores, arrays["moments"]) + intercept
 
 
 class Isotonic(Calibrator):

@@ -6,6 +6,7 @@ import numpy as np
 
 from evenface.calibrators.beta import bounded_scale, fit_global, observed_scale
 from evenface.calibrators.contract import Arrays, Pairs
+from evenface.calibrators.outliers import is_usual
 from evenface.core.rates import threshold_at_fmr
 
 
@@ -16,10 +17,11 @@ def fit_shifts(
 
     Those get no shift, and nor does the last, global entry.
     """
-    overall = threshold_at_fmr(pairs.scores[~same], fmr)
+    counted = ~same & is_usual(pairs.scores, same)
+    overall = threshold_at_fmr(pairs.scores[counted], fmr)
     shifts, fallbacks = [], 0
     for mask in members:
-        impostors = pairs.scores[mask & ~same]
+        impostors = pairs.scores[mask & counted]
         enough = len(impostors) >= min_impostors
         shifts.append(threshold_at_fmr(impostors, fmr) - overall if enough else 0.0)
         fallbacks += not enough
@@ -31,5 +33,5 @@ def fit_shifted(pairs: Pairs, same: np.ndarray, shifts: np.ndarray, shifted: np.
     if pairs.cosine:
         scale = bounded_scale(-1 - shifts.max(), 1 - shifts.min())
     else:
-        scale = observed_scale(shifted)
+        scale = observed_scale(shifted, same)
     return {**fit_global(shifted, same, scale), "shifts": shifts}

@@ -65,7 +65,7 @@ class DemoNormM11(Calibrator):
             "fallback_groups": len(seen) - len(names),
             "cohort_faces": len(people),
         }
-        return {**arrays, **fit_global(scores, same, observed_scale(scores))}, notes
+        return {**arrays, **fit_global(scores, same, observed_scale(scores, same))}, notes
 
     def _logits(self, arrays: Arrays, pairs: Pairs) -> np.ndarray:
         return global_logits(arrays, _normalised(arrays, pairs))

@@ -17,7 +17,10 @@ def as_pairs(table: pd.DataFrame, job: Fit) -> Pairs:
     labels = ["group_a", "group_b"]
     if (table[["identity_a", "identity_b"]] != "").all(axis=None):
         labels += ["identity_a", "identity_b"]
-    columns = {name: table[name].to_numpy(dtype=str) for name in labels}
+    columns = {}
+    for label in labels:  # the pairs of one person or group share one string
+        codes, names = table[label].factorize()
+        columns[label] = names.to_numpy(dtype=object)[codes]
     if job.embeddings is not None:
         file = read_embeddings(job.embeddings)
         columns |= {"embeddings": file.vectors, "norms": file.norms}

@@ -1,5 +1,6 @@
 """Methods that map embeddings so that they tell identity but not group, then take the cosine."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -89,14 +90,11 @@ class Pass(Agenda):
     """
 
     name = "pass"
-    entry = Entry(
-        "PASS",
+    entry = replace(
+        Agenda.entry,
+        label="PASS",
         summary="Maps the embeddings to hide the group from the strongest of several "
         "discriminators.",
-        needs_embeddings=True,
-        needs_groups_to_fit=True,
-        needs_identities=True,
-        needs_torch=True,
         settings={
             "discriminators": count(2, "Discriminators in the ensemble."),
             **_schedule(

@@ -1,5 +1,7 @@
 """Methods with one monotone map for each group, which must be told each pair's group."""
 
+from functools import partial
+
 import numpy as np
 
 from evenface.calibrators.beta import (
@@ -16,17 +18,18 @@ from evenface.calibrators.labels import group_names, pack, pair_codes, unpack
 from evenface.calibrators.outliers import is_usual
 from evenface.calibrators.shifts import fit_shifted, fit_shifts
 
+_entry = partial(
+    Entry, needs_groups_to_fit=True, needs_groups_to_predict=True, monotone_in_group=True
+)
+
 
 class Oracle(Calibrator):
     """A beta map for each group."""
 
     name = "oracle"
-    entry = Entry(
+    entry = _entry(
         "Oracle",
         summary="Fits a beta curve for each group.",
-        needs_groups_to_fit=True,
-        needs_groups_to_predict=True,
-        monotone_in_group=True,
         settings={"min_pairs": minimum(10, "group", "pairs of either class")},
     )
 
@@ -45,12 +48,9 @@ class GroupThresholds(Calibrator):
     """GST, after Robinson et al., "Face Recognition: Too Bias, or Not Too Bias?"."""
 
     name = "gst"
-    entry = Entry(
+    entry = _entry(
         "GST",
         summary="Shifts each group's scores so that the groups share a threshold.",
-        needs_groups_to_fit=True,
-        needs_groups_to_predict=True,
-        monotone_in_group=True,
         settings={"fmr": SHARED_FMR, "min_impostors": minimum(20, "group", "impostor pairs")},
     )
 
@@ -70,12 +70,9 @@ class DemoNorm(Calibrator):
     """M3 of Linghu et al., "Score Normalization for Demographic Fairness in Face Recognition"."""
 
     name = "demonorm"
-    entry = Entry(
+    entry = _entry(
         "DemoNorm",
         summary="Standardises each group's scores by the mean and spread of its impostor scores.",
-        needs_groups_to_fit=True,
-        needs_groups_to_predict=True,
-        monotone_in_group=True,
         settings={"min_impostors": minimum(20, "group", "impostor pairs")},
     )
 

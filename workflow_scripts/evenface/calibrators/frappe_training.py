@@ -22,10 +22,8 @@ def train(
 ) -> Arrays:
     """Return the layers of a correction to the `baseline` logits. It starts at zero."""
     with seeded(seed, device):
-        hidden, last = (
-            nn.Linear(inputs.shape[1], settings["width"]),
-            nn.Linear(settings["width"], 1),
-        )
+        hidden = nn.Linear(inputs.shape[1], settings["width"])
+        last = nn.Linear(settings["width"], 1)
         nn.init.zeros_(last.weight)
         nn.init.zeros_(last.bias)
         network = nn.Sequential(hidden, nn.ReLU(), last).to(device)

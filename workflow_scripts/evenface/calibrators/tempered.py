@@ -26,9 +26,8 @@ def fit_line(inputs: np.ndarray, same: np.ndarray, knee: float, penalty: float) 
         logits, slopes = _tempered(inputs @ weights + line[-1], knee)
         errors = (sigmoid(logits) - same) * slopes
         loss = penalty / 2 * (weights @ weights) - log_sigmoid(signs * logits).sum()
-        return loss / len(same), np.r_[errors @ inputs + penalty * weights, errors.sum()] / len(
-            same
-        )
+        gradient = np.r_[errors @ inputs + penalty * weights, errors.sum()]
+        return loss / len(same), gradient / len(same)
 
     options = {"maxiter": 1000, "maxcor": 20, "gtol": 1e-7, "ftol": 1e-12}
     start = np.zeros(inputs.shape[1] + 1)
@@ -43,9 +42,8 @@ def held_out_loss(
     for fold in np.unique(folds):
         if (held := folds == fold).all():
             return np.inf
-        logits = line_logits(
-            inputs[held], fit_line(inputs[~held], same[~held], knee, penalty), knee
-        )
+        line = fit_line(inputs[~held], same[~held], knee, penalty)
+        logits = line_logits(inputs[held], line, knee)
         loss -= log_sigmoid(np.where(same[held], logits, -logits)).sum()
     return loss
 

@@ -23,16 +23,7 @@ from evenface.facial_hair.settings import SCHEMA as TRAINING
 FOLDER_NAME = re.compile(r"\w([\w .+-]{0,98}\w)?")
 RESULTS_OWN = ("tables", "logs", "benchmarks", "facial_hair", "work", "report.html", "summary.json")
 DATASET_OWN = ("inputs", "store", "work", "figures", "tables", *DETECTORS)
-PATH_KEYS = (
-    "images",
-    "table",
-    "pairs",
-    "genuine",
-    "impostor",
-    "metadata",
-    "embeddings",
-    "sex_table",
-)
+PATH_KEYS = ("images", "table", *SCORE_FILES, "metadata", "embeddings", "sex_table")
 FOR_EVERY_FORMAT = ("format", "calibrators", "per_group_fits", "thresholds", "match_rule")
 
 
@@ -117,10 +108,10 @@ def _as_meant(name: str, given: Any) -> Any:
     if not isinstance(given, Mapping):
         return given
     kind = str(given.get("format")).casefold()
-    if kind in ("scores", "embeddings") and given.keys() & {"models", "systems"}:
+    if kind in ("scores", "embeddings") and "models" in given:
         raise InputError(
-            f"{where}: the format '{kind}' takes no `models` or `systems`, as its {kind} are "
-            f"already one model's. To audit several, add a data set for each file of {kind}."
+            f"{where}: the format '{kind}' takes no `models`, as its {kind} are already one "
+            f"system's. To audit several systems, add a data set for each file of {kind}."
         )
     if kind == "scores" and isinstance(given.get("pairs"), list):
         raise InputError(

@@ -18,12 +18,8 @@ SIGNS = {"1": 1, "-1": 0}
 def read(settings: Mapping[str, Any]) -> Dataset:
     """Read the data set that `settings` describes."""
     folder = ImageFolder(settings["images"])
-    sheet = read_sheet(
-        settings["table"],
-        ["filename", "identity", "male", *RACES],
-        settings["columns"],
-        optional=[*map(column_key, AGES)],
-    )
+    required, ages = ["filename", "identity", "male", *RACES], [*map(column_key, AGES)]
+    sheet = read_sheet(settings["table"], required, settings["columns"], optional=ages)
     people = Demographics(settings["group_by"])
     rows = zip(
         paths_of(sheet, folder.name, "filename"),

@@ -10,7 +10,7 @@ from evenface import groups
 from evenface.datasets.labels import GroupNames, breakdown_columns, examples
 from evenface.datasets.records import Dataset
 from evenface.datasets.sheets import column_key
-from evenface.datasets.values import MISSING
+from evenface.datasets.values import MISSING, THOUSANDS, as_number
 from evenface.errors import InputError
 
 MOST_VALUES = 250
@@ -83,15 +83,11 @@ def _banded(name: str, texts: Sequence[str], edges: Sequence[float]) -> list[str
     for text in dict.fromkeys(texts):
         if text.casefold() in (*MISSING, groups.UNKNOWN):
             band_of[text] = ""
-            continue
-        try:
-            number = float(text.replace(",", "."))
-        except ValueError:
-            number = math.nan
-        if not math.isfinite(number) or (len(text.partition(",")[2]) == 3 and text[0] != "0"):
+        elif math.isfinite(number := as_number(text)) and not THOUSANDS.fullmatch(text):
+            band_of[text] = bands[bisect_right(edges, number)]
+        else:
             raise InputError(
                 f"bins: '{text}' in the column '{name}' is not a plain number. Write one, such as "
                 "34.5, or leave the cell empty."
             )
-        band_of[text] = bands[bisect_right(edges, number)]
     return [band_of[text] for text in texts]

@@ -31,10 +31,7 @@ def with_folds(pairs: Sequence[Pair], folds: int, seed: int) -> tuple[list[Pair]
     rest = [index for index, fold in enumerate(known) if fold is None]
     keys = [(strata[i], pairs[i].score or 0, *sorted(pairs[i][:2])) for i in rest]
     dealt = iter(deal(keys, folds, seed))
-    split = [
-        Pair(*pair[:7], fold or next(dealt), pair.score)
-        for pair, fold in zip(pairs, known, strict=True)
-    ]
+    split = [Pair(*p[:7], k or next(dealt), p.score) for p, k in zip(pairs, known, strict=True)]
     start = f"The list has no folds, and was split into {folds}"
     if len(rest) == len(pairs):
         return split, (

@@ -33,17 +33,9 @@ def read(settings: Mapping[str, Any]) -> Dataset:
         scores += _scores(sheets[-1], settings["failed_scores"], notes)
     sheet = sheets[0] if "pairs" in settings else _joined(*sheets)
     identities = _identities(sheet, notes)
-    pairs = [
-        *map(
-            Pair,
-            *_sides(sheet, "path"),
-            *identities,
-            *_groups(sheet, group_by, notes),
-            same_flags(sheet) if "same" in sheet.cells else _same_identity(sheet, *identities),
-            folds_if_given(sheet),
-            scores,
-        )
-    ]
+    labels = [*_sides(sheet, "path"), *identities, *_groups(sheet, group_by, notes)]
+    same = same_flags(sheet) if "same" in sheet.cells else _same_identity(sheet, *identities)
+    pairs = [*map(Pair, *labels, same, folds_if_given(sheet), scores)]
     check_same(sheet, pairs)
     notes += check_scores(sheet.file.name, pairs, settings["higher_is_same"])
     columns = {
@@ -56,10 +48,7 @@ def read(settings: Mapping[str, Any]) -> Dataset:
 
 def _read_file(settings: Mapping[str, Any], key: str, named: list[str]) -> Sheet:
     file, header = settings[key], settings.get("header", ())
-    required: list[str | tuple[str, ...]] = [
-        "score",
-        *((name, f"{name}_a") for name in named if name != "group"),
-    ]
+    required = [("score",), *((name, f"{name}_a") for name in named if name != "group")]
     sided = [f"{name}_{side}" for name in ("path", "identity", *named) for side in "ab"]
     if key == "pairs":
         required.insert(1, ("same", "identity_a"))
@@ -103,10 +92,8 @@ def _scores(sheet: Sheet, failed: Sequence[float], notes: list[str]) -> list[flo
 def _same_identity(sheet: Sheet, a: list[str], b: list[str]) -> list[int]:
     for number, both in zip(sheet.numbers, zip(a, b, strict=True), strict=True):
         if not all(both):
-            raise sheet.error(
-                number,
-                "an identity is empty, and there is no column `same`. Give one or the other.",
-            )
+            problem = "an identity is empty, and there is no column `same`. Give one or the other."
+            raise sheet.error(number, problem)
     return [int(first == second) for first, second in zip(a, b, strict=True)]
 
 

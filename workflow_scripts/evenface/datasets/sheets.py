@@ -7,12 +7,12 @@ import unicodedata
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, dropwhile, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from xml.etree.ElementTree import ParseError
 
 from evenface.errors import InputError
@@ -29,6 +29,7 @@ TOO_LONG = (
 )
 BLOCK = 10_000
 
+Value = TypeVar("Value")
 Rows = Iterator[tuple[int, list[str] | None]]
 """Each row's number, and its cells unless its quotation marks make no sense."""
 
@@ -75,6 +76,16 @@ class Sheet:
                 self.row_of(column, ""), f"the {column} is empty. Fill it in or remove the row."
             )
         return self.cells[column]
+
+    def converted(self, column: str, convert: Callable[[str], Value]) -> list[Value]:
+        """Convert each distinct cell of a column once. An `InputError` gets the cell's row."""
+        known = {}
+        for text in dict.fromkeys(self.cells[column]):
+            try:
+                known[text] = convert(text)
+            except InputError as error:
+                raise self.error(self.row_of(column, text), str(error)) from None
+        return [*map(known.__getitem__, self.cells[column])]
 
 
 def sheet_from_frame(frame: Any, name: str) -> Sheet:
@@ -213,11 +224,12 @@ def _without_header(table: str | Path | Sheet, width: int, key: str) -> tuple[st
             "Give a list with a name for each column; any name will do for one that is not used."
         )
     rows = next(rows for separator, rows in _readings(table) if separator == fitting[0])
-    return fitting[0], dropwhile(lambda row: _is_comment(row[1]), rows)
+    return fitting[0], dropwhile(lambda row: row[1] is not None and is_comment(row[1]), rows)
 
 
-def _is_comment(cells: list[str] | None) -> bool:
-    return cells is not None and (not cells or cells[0] == "#" or cells[0].startswith("# "))
+def is_comment(cells: list[str]) -> bool:
+    """Say whether a row has no cells, or starts with a `#` that stands by itself."""
+    return not cells or cells[0] == "#" or cells[0].startswith("# ")
 
 
 def read_rows(file: Path) -> tuple[str, Rows]:

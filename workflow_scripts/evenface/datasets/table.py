@@ -26,28 +26,18 @@ def read(settings: Mapping[str, Any]) -> Dataset:
 def read_table(settings: Mapping[str, Any], needs_paths: bool) -> Sheet:
     """Read the table of photos. Beside a list of pairs, it can do without identities."""
     required = ["path"] * needs_paths + ["identity"] * ("pairs" not in settings)
-    headers = {
-        name: theirs
-        for name, theirs in settings["columns"].items()
-        if column_key(name) not in PAIR_COLUMNS
-    }
-    return read_sheet(
-        settings["table"],
-        [*required, *settings["group_by"]],
-        headers,
-        header=settings.get("header", ()),
-        header_key="header",
-    )
+    required += settings["group_by"]
+    headers = {k: v for k, v in settings["columns"].items() if column_key(k) not in PAIR_COLUMNS}
+    header = settings.get("header", ())
+    return read_sheet(settings["table"], required, headers, header=header, header_key="header")
 
 
 def paths_of(sheet: Sheet, name: Callable[[str], str], column: str = "path") -> list[str]:
     """Return a column of paths, each in the spelling that `name` gives it."""
     for path in sheet.filled(column):
         if "\n" in path or "\0" in path:
-            raise sheet.error(
-                sheet.row_of(column, path),
-                "the path holds a line break or a null. Check its quotes.",
-            )
+            problem = "the path holds a line break or a null. Check its quotes."
+            raise sheet.error(sheet.row_of(column, path), problem)
     return [*map(name, sheet.cells[column])]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from evenface.datasets.records import NO_FOLD, Pair, Photo
 from evenface.datasets.sheets import Sheet, column_key, read_sheet
 from evenface.datasets.values import fold_numbers, same_flags
+from evenface.errors import InputError
 
 PAIR_COLUMNS = ("path_a", "path_b", "same", "fold")
 
@@ -14,32 +15,23 @@ def read_pairs(
     settings: Mapping[str, Any], photos: Sequence[Photo], name: Callable[[str], str]
 ) -> list[Pair]:
     """Read `settings["pairs"]`. `name` turns a path as typed into a photo's `path`."""
-    headers = {
-        ours: theirs
-        for ours, theirs in settings["columns"].items()
-        if column_key(ours) in PAIR_COLUMNS
-    }
+    headers = {k: v for k, v in settings["columns"].items() if column_key(k) in PAIR_COLUMNS}
     required = ["path_a", "path_b"] if photos[0].identity else ["path_a", "path_b", "same"]
+    header = settings.get("pairs_header", ())
     sheet = read_sheet(
-        settings["pairs"],
-        required,
-        headers,
-        PAIR_COLUMNS,
-        header=settings.get("pairs_header", ()),
-        header_key="pairs_header",
+        settings["pairs"], required, headers, PAIR_COLUMNS, header=header, header_key="pairs_header"
     )
     listed = {photo.path: photo for photo in photos}
-    sides = []
-    for column in ("path_a", "path_b"):
-        found = {}
-        for typed in dict.fromkeys(sheet.filled(column)):
-            if (photo := listed.get(name(typed))) is None:
-                raise sheet.error(
-                    sheet.row_of(column, typed),
-                    f"{typed} is not in {settings['table']}. Add it there, or remove this pair.",
-                )
-            found[typed] = photo
-        sides.append([found[typed] for typed in sheet.cells[column]])
+
+    def photo(typed: str) -> Photo:
+        if found := listed.get(name(typed)):
+            return found
+        table = settings["table"]
+        raise InputError(
+            f"{typed or 'an empty path'} is not in {table}. Add it, or remove this pair."
+        )
+
+    sides = [sheet.converted(column, photo) for column in ("path_a", "path_b")]
     if "same" in sheet.cells:
         same = same_flags(sheet)
     else:

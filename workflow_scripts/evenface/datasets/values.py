@@ -4,9 +4,8 @@ import math
 import re
 from collections.abc import Container, Mapping
 
-import numpy as np
-
 from evenface.datasets.sheets import Sheet
+from evenface.errors import InputError
 
 YES_NO = {"1": 1, "0": 0, "true": 1, "false": 0, "yes": 1, "no": 0}
 SAME = YES_NO | {"-1": 0, "genuine": 1, "impostor": 0}
@@ -22,29 +21,26 @@ def names(sheet: Sheet, column: str) -> list[str]:
 
     A character that does not show would split one person or group in two.
     """
-    known = {}
-    for text in dict.fromkeys(sheet.cells[column]):
-        known[text] = " ".join(text.replace("\N{ZERO WIDTH SPACE}", "").split())
-        if CONTROL.search(known[text]):
-            raise sheet.error(
-                sheet.row_of(column, text),
-                f"the {column} {text!r} holds a control character. Remove it.",
-            )
-    return [known[text] for text in sheet.cells[column]]
+
+    def name(text: str) -> str:
+        spaced = " ".join(text.replace("\N{ZERO WIDTH SPACE}", "").split())
+        if CONTROL.search(spaced):
+            raise InputError(f"the {column} {text!r} holds a control character. Remove it.")
+        return spaced
+
+    return sheet.converted(column, name)
 
 
 def flags(sheet: Sheet, column: str, meanings: Mapping[str, int] = YES_NO) -> list[int]:
     """Return a column as numbers, 1 and 0 by default, by the `meanings` of its words."""
-    known = {}
-    for text in dict.fromkeys(sheet.cells[column]):
-        word = _plain(text).casefold()
-        if word not in meanings:
-            raise sheet.error(
-                sheet.row_of(column, text),
-                f"{column} is '{text}'. Write one of: {', '.join(filter(None, meanings))}.",
-            )
-        known[text] = meanings[word]
-    return [known[text] for text in sheet.cells[column]]
+
+    def flag(text: str) -> int:
+        if (word := _plain(text).casefold()) not in meanings:
+            words = ", ".join(filter(None, meanings))
+            raise InputError(f"{column} is '{text}'. Write one of: {words}.")
+        return meanings[word]
+
+    return sheet.converted(column, flag)
 
 
 def same_flags(sheet: Sheet) -> list[int]:
@@ -61,20 +57,17 @@ def same_flags(sheet: Sheet) -> list[int]:
 
 def fold_numbers(sheet: Sheet) -> list[int]:
     """Return the folds, numbered from 1 in the order of their labels: `f2` comes before `f10`."""
-    for text in dict.fromkeys(sheet.filled("fold")):
+
+    def natural(text: str) -> tuple[int | str, ...]:
         if text.casefold() in MISSING:
-            raise sheet.error(
-                sheet.row_of("fold", text), f"the fold is '{text}'. Fill it in or remove the row."
-            )
-    keys = {
-        text: tuple(
-            int(part) if index % 2 else part
-            for index, part in enumerate(re.split(r"(\d+)", _plain(text).casefold()))
-        )
-        for text in set(sheet.cells["fold"])
-    }
-    number = {key: fold for fold, key in enumerate(sorted(set(keys.values())), start=1)}
-    return [number[keys[text]] for text in sheet.cells["fold"]]
+            shown = repr(text) if text else "empty"
+            raise InputError(f"the fold is {shown}. Fill it in or remove the row.")
+        parts = re.split(r"(\d+)", _plain(text).casefold())
+        return tuple(int(part) if index % 2 else part for index, part in enumerate(parts))
+
+    labels = sheet.converted("fold", natural)
+    number = {label: fold for fold, label in enumerate(sorted(set(labels)), start=1)}
+    return [*map(number.__getitem__, labels)]
 
 
 def numbers(
@@ -85,8 +78,8 @@ def numbers(
     A cell that holds one of the `missing` words, in any case, gives `math.nan`.
     """
     texts = sheet.cells[column]
-    values = [*map(_number, texts)]
-    for index in np.flatnonzero(~np.isfinite(values)):
+    values = [*map(as_number, texts)]
+    for index in [at for at, value in enumerate(values) if not math.isfinite(value)]:
         if texts[index].casefold() not in missing:
             problem = f"the {column} '{texts[index]}' is not a finite number. {remedy}"
             raise sheet.error(sheet.numbers[index], problem)
@@ -111,11 +104,12 @@ def numbers(
 
 def _plain(text: str) -> str:
     """Return `1` for `1.0` or `1e+00`, as programs that hold only floats write it."""
-    number = _number(text)
+    number = as_number(text)
     return str(int(number)) if number.is_integer() else text
 
 
-def _number(text: str) -> float:
+def as_number(text: str) -> float:
+    """Return the number in a cell, with either decimal mark, or else NaN."""
     try:
         return math.nan if "_" in text else float(text.replace(",", ".").replace(MINUS, "-"))
     except ValueError:

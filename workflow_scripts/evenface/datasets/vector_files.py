@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from evenface.datasets.sheets import Rows, read_rows
+from evenface.datasets.sheets import Rows, is_comment, read_rows
 from evenface.errors import InputError
 
 SAVE = "Save one array of numbers, a row a photo, with numpy.save(file, numpy.stack(vectors))."
@@ -145,7 +145,7 @@ def _filled(file: Path, rows: Rows) -> Iterator[tuple[int, list[str]]]:
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
-        if cells and not re.match(r"#( |$)", cells[0]):
+        if not is_comment(cells):
             yield number, cells
 
 

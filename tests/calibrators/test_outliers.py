@@ -36,7 +36,9 @@ def test_three_codes_among_real_scores_change_next_to_nothing(shared_data, name,
 
 
 @pytest.mark.parametrize("name", ON_SCORES)
-@pytest.mark.parametrize("codes", [[1e30, -1e30], [9999] * 100, [-500, -7000, 3e4]])
+@pytest.mark.parametrize(
+    "codes", [[1e30, -1e30], [np.finfo(float).max] * 2, [9999] * 100, [-500, -7000, 3e4]]
+)
 def test_codes_at_both_ends_many_of_them_and_different_ones(name, codes):
     rng = np.random.default_rng(0)
     same, groups = np.arange(4000) % 2, np.repeat(["a", "b"], 2000)

@@ -34,6 +34,8 @@ def notes(dataset):
         ([2, 2], "2"),
         ([-1, -1, -2, -2, 255, 255], "-2, -1, 255"),
         ([-1, -1, 1e30], "-1, 1e+30"),
+        ([np.finfo(float).max] * 2, "1.7976931348623157e+308"),
+        ([-999] * 400, "-999"),
     ],
 )
 def test_codes_far_from_all_scores_are_named(codes, named):

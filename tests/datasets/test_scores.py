@@ -183,6 +183,7 @@ def test_cells_are_never_guessed(tmp_path, lines, header, message):
     [
         (["0.9", "nan", "8e-1"], ["0.1", "-0.2"], ()),
         (["0,9", "NA", "0,8"], ["0,1", "-0,2"], ()),
+        (["0.9", '""', " ", "0.8"], ["0.1", "-0.2"], ()),
         (["Score", "0.9", "None", "0.8"], ["score", "0.1", "-0.2"], ()),
         (["a 0.9", "b nan", "c 0.8"], ["d 0.1", "e -0.2"], ["probe", "score"]),
     ],
@@ -197,3 +198,15 @@ def test_a_file_for_each_class(tmp_path, genuine, impostor, header):
         (0, 0.1),
         (0, -0.2),
     ]
+
+
+def test_empty_lines_among_bare_scores_are_counted(tmp_path):
+    genuine, impostor = write(tmp_path / "g", [9, "", "", 8, ""]), write(tmp_path / "i", [1, 2])
+    notes = read("scores", genuine=genuine, impostor=impostor, folds=2).notes
+    assert sum("passed over: 2. " in note for note in notes) == 1
+
+
+def test_a_file_with_no_header_may_start_with_failures(tmp_path):
+    file = write(tmp_path / "s", ["1,"] * 60 + ["1,9", "1,8", "0,1", "0,2"])
+    pairs = read("scores", pairs=file, header=["same", "score"], folds=2).pairs
+    assert [pair.score for pair in pairs] == [None] * 60 + [9, 8, 1, 2]

@@ -123,25 +123,23 @@ def _at_chance(
 def _failure_codes(source: str, scores: np.ndarray, same: np.ndarray) -> list[str]:
     """Return a note on values that stand apart from all others, as a vendor's codes do."""
 
-    def most_of_a_class(indices: Sequence[int]) -> bool:
+    def most_of_one_class(indices: Sequence[int]) -> bool:
         found = np.isin(scores, values[indices])
-        return bool(max(found[same].mean(), found[~same].mean()) > 0.5)
+        return bool((found[same].mean() > 0.5) != (found[~same].mean() > 0.5))
 
     values, counts = np.unique(scores, return_counts=True)
     rest = _without_far_ends(values, counts > 1)
-    # What most of a class has is its usual score, or a floor at which the vendor cuts scores off.
+    # What most of one class has is its usual score, or a floor at which the vendor cuts scores off.
     far = [*range(rest.start), *range(rest.stop, len(values))]
-    far = [index for index in far if not most_of_a_class([index])]
-    far, where = [] if most_of_a_class(far) else far, "far from"
+    far = [index for index in far if not most_of_one_class([index])]
+    far, where = [] if most_of_one_class(far) else far, "far from"
     negative = np.flatnonzero(values[rest] < 0) + rest.start
     if len(negative) == 1 and values[negative[0]].is_integer():  # such as -1 among 0 to 100
         far, where = sorted([*far, negative[0]]), "apart from"
     others = np.delete(values, far)
     if not far or not others.size:
         return []
-    codes = [
-        f"{value:.17g}" if value.is_integer() else repr(value) for value in values[far].tolist()
-    ]
+    codes = [repr(value).removesuffix(".0") for value in values[far].tolist()]
     found = ", ".join(
         f"{code} occurs {'once' if count == 1 else f'{count:,} times'}"
         for code, count in zip(codes, counts[far], strict=True)
@@ -152,6 +150,7 @@ def _failure_codes(source: str, scores: np.ndarray, same: np.ndarray) -> list[st
     ]
 
 
+@np.errstate(over="ignore")  # a code may be the largest float
 def _without_far_ends(values: np.ndarray, repeated: np.ndarray) -> slice:
     """Return what is left of rising, distinct values once those beyond a wide gap are cut off.
 

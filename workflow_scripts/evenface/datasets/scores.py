@@ -86,6 +86,12 @@ def _scores(sheet: Sheet, failed: Sequence[float], notes: list[str]) -> list[flo
             f"Pairs with a missing score: {len(rows):,} of {len(values):,} (the first in "
             f"{sheet.file.name}, row {rows[0]}). They are counted as failed comparisons."
         )
+    empty = sheet.numbers[-1] - sheet.numbers[0] + 1 - len(values)
+    if empty and sheet.columns == ["score"]:
+        notes.append(
+            f"Lines among the scores of {sheet.file.name} that were passed over: {empty:,}. If an "
+            "empty line is a failed comparison, write `nan` there."
+        )
     return [None if math.isnan(value) or value in failed else value for value in values]
 
 

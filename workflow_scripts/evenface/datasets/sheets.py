@@ -168,11 +168,12 @@ def read_sheet(
     if len(absent(nearest)) == len(wanted) and (layouts := _layouts(file)):
         separator, first = layouts[0]
         nearest = [*map(column_key, first)]
+        example = ["..."] * (len(first) > len(wanted)) + [names[0] for names in wanted]
         if header_key and any(re.fullmatch(r"[-+.,\deE]*\d|.*\.\w+", cell) for cell in first):
             raise InputError(
                 f"{name} has no column {missing}, and seems to have no header: it starts with "
-                f"{_described(separator, first)}. Name its columns in the config, in their order, "
-                f"as in `{header_key}: [{', '.join(names[0] for names in wanted)}]`."
+                f"{_described(separator, first)}. Name each column in the config, in their order, "
+                f"as in `{header_key}: [{', '.join(example)}]`."
             )
     raise InputError(
         f"{name} has no column {missing}. Its header has: "
@@ -189,20 +190,21 @@ def _uncommented(header: list[str], separator: str) -> list[str]:
     return [re.sub(r"^# *(?=\w)", "", cell) for cell in header[:1]] + header[1:]
 
 
-def _layouts(table: str | Path | Sheet) -> list[tuple[str, list[str]]]:
-    """Return each separator, and its first row of the usual width. Those that split come first."""
+def _layouts(table: str | Path | Sheet, least: int = 0) -> list[tuple[str, list[str]]]:
+    """Return each separator, and its first row of the usual width. Those that split come first.
+
+    Empty columns at the end are dropped, down to a width of `least`.
+    """
     found = []
     for separator, rows in _readings(table):
-        top = [_trimmed(cells) for _, cells in islice(rows, HEADER_WITHIN) if cells and any(cells)]
+        top = [cells for _, cells in islice(rows, HEADER_WITHIN) if cells and any(cells)]
+        filled = max((at + 1 for cells in top for at, cell in enumerate(cells) if cell), default=0)
+        top = [cells[: max(filled, least)] for cells in top]
         if top:
             widths = Counter(map(len, top))
             usual = max(widths, key=lambda width: (widths[width], width))
             found.append((separator, next(cells for cells in top if len(cells) == usual)))
     return sorted(found, key=lambda layout: len(layout[1]) == 1)
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max(index for index, cell in enumerate(cells) if cell) + 1]
 
 
 def _described(separator: str, cells: list[str]) -> str:
@@ -214,7 +216,7 @@ def _described(separator: str, cells: list[str]) -> str:
 
 def _without_header(table: str | Path | Sheet, width: int, key: str) -> tuple[str, Rows]:
     """Return the separator that gives rows of this width, and the rows below any comments."""
-    layouts = _layouts(table)
+    layouts = _layouts(table, width)
     if not layouts:
         raise InputError(f"{table} is empty.")
     fitting = [separator for separator, first in layouts if len(first) == width]
@@ -290,6 +292,8 @@ def _data_rows(sheet: Sheet, header: list[str], rows: Rows) -> Iterator[list[str
                 number,
                 'a quotation mark is out of place. Close it, or write "" for one in a value.',
             )
+        # The one cell of a row is quoted when it is empty, to tell it from an empty line.
+        quoted = width == 1 and cells == [""] and sheet.separator
         if len(cells) != width:
             # Spaces do not show which cell is missing, so those after it would be misread.
             gap = sheet.separator == " " and any(cells) and any(header[len(cells) :])
@@ -302,7 +306,7 @@ def _data_rows(sheet: Sheet, header: list[str], rows: Rows) -> Iterator[list[str
                 )
             cells = (cells + [""] * width)[:width]
         lead = cells[first].strip().casefold()
-        if not lead and not "".join(cells).strip():
+        if not (lead or quoted or "".join(cells).strip()):
             continue
         if lead.startswith(initial) and [*map(column_key, cells)] == header:
             continue
@@ -350,7 +354,7 @@ def _text(file: Path) -> Iterator[tuple[str, Rows]]:
 
 
 def _split(text: str, separator: str) -> Rows:
-    lines: Iterator[str] = (line[0] for line in re.finditer(r".*\n|.+", text))
+    lines: Iterator[str] = (line[0].lstrip(" ") for line in re.finditer(r".*\n|.+", text))
     if separator == " ":
         lines = (line.replace("\t", " ") for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)

@@ -3,6 +3,7 @@
     python -m benchmarks.reruns IMAGES TABLE                      the table's photos
     python -m benchmarks.reruns IMAGES TABLE --photos 4000 40000  so many copies of them
     python -m benchmarks.reruns --plan 1300000                    a dry run over empty files
+    python -m benchmarks.reruns --scores 3000000                  nothing to do on simulated scores
 
 TABLE has the columns path, identity and group, and names JPEG files. Each copy ends in other
 bytes, so it is a new photo to the workflow.
@@ -18,9 +19,12 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
+
+import numpy as np
 
 from benchmarks import cores
 
@@ -72,6 +76,16 @@ def snakemake(folder: Path, *arguments: object, snakefile: Path = ROOT / "Snakef
     return Cost(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, printed)
 
 
+def print_nothing_changed(folder: Path, run: Callable[[], Cost]) -> None:
+    (folder / "bare.smk").write_text("rule all:\n    input: []\n")
+    turns = [(run(), snakemake(folder, "-n", snakefile=folder / "bare.smk")) for _ in range(ROUNDS)]
+    assert all("Nothing to be done" in ours.printed for ours, _ in turns)
+    ours, bare = (median(list(side)) for side in zip(*turns, strict=True))
+    print(f"  Nothing changed: {ours}, {ours.megabytes:.0f} MB")
+    print(f"  Snakemake with an empty workflow: {bare}, {bare.megabytes:.0f} MB")
+    print(f"  Ratio of their times: {ours.wall / bare.wall:.2f}")
+
+
 def write_study(folder: Path, settings: argparse.Namespace, rows: list[list[str]]) -> None:
     with (folder / "photos.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["path", "identity", "group"], *rows])
@@ -108,15 +122,11 @@ def measure_reruns(folder: Path, settings: argparse.Namespace, count: int | None
     meter = shlex.join([sys.executable, "-S", "-c", METER])
     (folder / "bin" / "python").write_text(f'#!/bin/sh\nexec {meter} "$@"\n')
     (folder / "bin" / "python").chmod(0o700)
-    (folder / "bare.smk").write_text("rule all:\n    input: []\n")
     grow(count)
     first = embed()
     print(f"{count:,} photos, first run: {first}")
     print_steps()
-    turns = [(embed(), snakemake(folder, "-n", snakefile=folder / "bare.smk")) for _ in range(3)]
-    assert all("Nothing to be done" in ours.printed for ours, _ in turns)
-    ours, bare = (median(list(side)) for side in zip(*turns, strict=True))
-    print(f"  Nothing changed: {ours}. Snakemake with an empty workflow: {bare}")
+    print_nothing_changed(folder, embed)
     more = []
     for _ in range(ROUNDS):
         grow(len(rows) + round(count / 100))
@@ -142,6 +152,40 @@ def measure_plan(folder: Path, settings: argparse.Namespace) -> None:
     print(f"{len(rows):,} photos, dry run: {cost}, {cost.megabytes:,.0f} MB; {jobs} jobs")
 
 
+def measure_scores(folder: Path, count: int, target: str) -> None:
+    """Four groups, ten folds, and a tenth of the pairs genuine."""
+    rng = np.random.default_rng(0)
+    with (folder / "scores.csv").open("w") as file:
+        file.write("identity_a,identity_b,group,same,fold,score\n")
+        for n in range(count):
+            person, same = n // 100, int(n % 10 == 0)
+            other = person + 40 * (n % 100) * (1 - same)
+            score = rng.normal(0.1 + 0.5 * same, 0.1)
+            file.write(
+                f"p{person},p{other},g{person % 4},{same},{person // 4 % 10 + 1},{score:.6f}\n"
+            )
+    config = {"resamples": 100, "datasets": {"study": {"format": "scores", "pairs": "scores.csv"}}}
+    (folder / "study.yaml").write_text(json.dumps(config))
+
+    def run(*options: str) -> Cost:
+        return snakemake(folder, target, *options, "--configfile", "study.yaml")
+
+    print(f"{count:,} scores, first run: {run()}", flush=True)
+    print_nothing_changed(folder, run)
+    before = (folder / "scores.csv").stat()
+    with (folder / "scores.csv").open("r+b") as file:
+        file.seek(-2, os.SEEK_END)
+        other_digit = bytes([file.read(1)[0] ^ 1])
+        file.seek(-2, os.SEEK_END)
+        file.write(other_digit)
+    os.utime(folder / "scores.csv", ns=(before.st_atime_ns, before.st_mtime_ns))
+    edited = run("--dry-run")
+    assert "make_pairs" in edited.printed
+    print(
+        f"  One digit changed, size and date kept: noticed in {edited}, {edited.megabytes:.0f} MB"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -150,12 +194,14 @@ def main() -> None:
     parser.add_argument("table", type=Path, nargs="?")
     parser.add_argument("--photos", type=int, nargs="+", default=[None])
     parser.add_argument("--plan", type=int)
+    parser.add_argument("--scores", type=int)
+    parser.add_argument("--target", default="all", help="of the runs on scores")
     parser.add_argument("--detector", default="retinaface_mobilenet")
     parser.add_argument("--model", default="dlib_resnet")
     parser.add_argument("--weights-dir", type=Path, default=Path("weights"))
     settings = parser.parse_args()
-    if not (settings.table or settings.plan):
-        parser.error("give IMAGES and TABLE, or --plan")
+    if not (settings.table or settings.plan or settings.scores):
+        parser.error("give IMAGES and TABLE, --plan or --scores")
     print(f"Cores: {cores()}. {settings.detector} and {settings.model}.")
     for count in settings.photos if settings.table else ():
         with TemporaryDirectory() as folder:
@@ -163,6 +209,9 @@ def main() -> None:
     if settings.plan:
         with TemporaryDirectory() as folder:
             measure_plan(Path(folder), settings)
+    if settings.scores:
+        with TemporaryDirectory() as folder:
+            measure_scores(Path(folder), settings.scores, settings.target)
 
 
 if __name__ == "__main__":

@@ -4,13 +4,14 @@ import re
 import shlex
 import sys
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(workflow.basedir)
 SOURCE = ROOT / "workflow_scripts"
 sys.path.insert(0, str(SOURCE))
 
-from evenface.workflow import leftovers, schedule
+from evenface.workflow import schedule
 from evenface.workflow import resources as cluster
 from evenface.workflow.declare import RULES, value_at
 from evenface.workflow.failures import Failures
@@ -18,12 +19,12 @@ from evenface.workflow.jobs.report import REPORTED
 from evenface.workflow.start import start
 
 # A user's config replaces the demo's, where `configfile:` would merge the two.
-PLAN = start(
+SCHEDULE = start(
     workflow.overwrite_configfiles or [ROOT / "config.yaml"],
     workflow.config_settings.config,
     workflow.is_main_process,
 )
-SCHEDULE = schedule.Schedule(PLAN)
+PLAN = SCHEDULE.plan
 RESULTS = str(PLAN.results)
 cluster.choose_builds(PLAN)
 
@@ -54,14 +55,40 @@ def outputs_of(*stages):
     return in_results(SCHEDULE.everything.results(*stages))
 
 
+@cache
+def begin():
+    """Force the jobs that are out of date, and write their inputs if they are to be executed.
+
+    Snakemake knows whether they are only once it builds the DAG, so an input function calls this.
+    """
+    if workflow.is_main_process:
+        executes = workflow.executor_plugin and not (workflow.dryrun or workflow.touch)
+        workflow.dag.forcefiles.update(in_results(SCHEDULE.begin(bool(executes))))
+
+
 def declared_inputs(declared):
-    return per_job(lambda at: schedule.inputs_of(declared, at), in_results)
+    """Snakemake is told of those that jobs write. The manifests cover the others too."""
+
+    def inputs(at):
+        begin()
+        if (output := schedule.files_of(declared, at, "output")[0]) not in at.outputs:
+            return [f"{output} (no job of this config writes it)"]
+        return [file for file in schedule.files_of(declared, at, "input") if file in at.outputs]
+
+    return per_job(inputs, in_results)
 
 
 def declared_outputs(declared):
     files = in_results(declared.outputs)
     files = [directory(file[:-1]) if file.endswith("/") else file for file in files]
     return temp(touch(files)) if declared.temporary else files
+
+
+def step_and_settings(declared):
+    """Taking `output` keeps these out of Snakemake's records, for which it would import pandas."""
+    settings = f"{RESULTS}/{schedule.own_file(declared, 'settings')}"
+    step = declared.step or declared.name
+    return lambda wildcards, output: [step, context(wildcards).path(settings)]
 
 
 def record_file(declared, folder, ending):

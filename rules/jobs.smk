@@ -13,8 +13,7 @@ for declared in RULES.values():
         wildcard_constraints:
             **planned_wildcards(declared),
         params:
-            step=declared.step or declared.name,
-            settings=lambda wildcards, input: input[0],
+            job=step_and_settings(declared),
         log:
             record_file(declared, "logs", ".log"),
         benchmark:
@@ -25,7 +24,7 @@ for declared in RULES.values():
         conda:
             per_job(declared.environment, lambda name: str(ROOT / "envs" / f"{name}.yaml"))
         shell:
-            "step {log:q} {params.step} {params.settings:q} {threads}"
+            "step {log:q} {params.job:q} {threads}"
 
 
 onstart:
@@ -35,8 +34,8 @@ onstart:
 
 
 onsuccess:
-    leftovers.sweep(PLAN)
+    SCHEDULE.end()
 
 
 onerror:
-    leftovers.sweep(PLAN)
+    SCHEDULE.end()

@@ -99,4 +99,5 @@ def test_with_no_config_it_plans_the_demo(installed, tmp_path):
         ["evenface", "run", "-n"], cwd=tmp_path, env=installed, capture_output=True
     )
     assert done.returncode == 0, done.stderr
-    assert (tmp_path / "results" / "demo" / "inputs").is_dir()
+    assert b"make_photos" in done.stdout + done.stderr
+    assert not (tmp_path / "results").exists()

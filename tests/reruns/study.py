@@ -1,5 +1,6 @@
 """A study that costs next to nothing: ready crops of 8 x 8 pixels, and a linear model in ONNX."""
 
+import json
 import os
 from pathlib import Path
 
@@ -9,7 +10,13 @@ import pytest
 from PIL import Image
 from safetensors import safe_open
 
+from evenface.config.load import check_config
 from evenface.faces.embeddings_file import read_embeddings
+from evenface.files import write_if_changed
+from evenface.workflow import lock
+from evenface.workflow.checksums import checksum
+from evenface.workflow.schedule import files_of, own_file
+from evenface.workflow.start import Run
 from tests.faces.samples import linear_onnx
 from tests.workflow.runs import snakemake
 
@@ -18,6 +25,33 @@ SIDE, DIMENSIONS = 8, 8
 long = pytest.mark.skipif(
     not os.environ.get("EVENFACE_LONG_TESTS"), reason="takes minutes: set EVENFACE_LONG_TESTS=1"
 )
+
+
+def release():
+    """Give up this process's locks, as if it had ended."""
+    while lock._held:
+        lock._held.popitem()[1].close()
+
+
+def begin(config):
+    """Do in this process what a run does before its first job."""
+    release()
+    run = Run(check_config(config))
+    run.begin(executes=True)
+    return run
+
+
+def pretend_to_run(run, *rules):
+    """Write stand-ins for the outdated outputs of these rules, or of all, and their manifests."""
+    results, outdated = run.plan.results, run.outdated({})
+    jobs = [(rule, at) for rule, at in run if rule.name in rules or not rules]
+    jobs = [(rule, at) for rule, at in jobs if files_of(rule, at, "output")[0] in outdated]
+    for file in (at.path(pattern) for rule, at in jobs for pattern in rule.outputs):
+        write_if_changed(results / (file + "inner" * file.endswith("/")), os.urandom(8))
+    for rule, at in jobs:
+        given = json.loads((results / at.path(own_file(rule, "settings"))).read_bytes())
+        manifest = {file: checksum(results / file) for file in given["in_manifest"]}
+        write_if_changed(results / given["manifest"], json.dumps(manifest))
 
 
 class Study:
@@ -90,6 +124,10 @@ class Study:
         file = self.folder / "photos.csv"
         if not file.exists() or file.read_text() != text:
             file.write_text(text)
+
+    def begin(self):
+        self.save()
+        return begin(self.config)
 
     def run(self, *arguments, **options):
         self.save()

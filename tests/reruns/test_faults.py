@@ -1,15 +1,18 @@
 """Kills, a full disk and a second run: the next run ends with the right results."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
 
+from evenface.workflow import start as starting
 from tests.cluster.one_node import wait_for
 from tests.reruns.study import Study, assert_same_results, long
 from tests.workflow.runs import command, environment, snakemake
@@ -64,17 +67,67 @@ def test_a_second_run_is_refused_and_a_killed_one_carries_on(tmp_path):
     assert study.inputs() == inputs
 
 
-def test_a_full_disk(tmp_path):
-    """The results lie on a file system of 2 MB, which only this test's processes see."""
-    study = Study(tmp_path, photos=40)
-    study.results.mkdir()
+def small_disk(folder):
+    """Return a command that puts `results` on 2 MB, which only a test's own processes see."""
+    (folder / "results").mkdir()
     mount = "mount -t tmpfs -o size=2m none results"
-    if subprocess.run(f"{shlex.join(OWN_MOUNTS)} {mount}", shell=True, cwd=tmp_path).returncode:
+    if subprocess.run(f"{shlex.join(OWN_MOUNTS)} {mount}", shell=True, cwd=folder).returncode:
         pytest.skip("this user cannot mount a small file system")
+    return mount
+
+
+WRITERS = """
+from pathlib import Path
+import numpy as np, pandas as pd
+from safetensors.numpy import save_file
+from evenface.faces.embeddings_file import write_embeddings
+from evenface.files import replacing, replacing_folder
+from evenface.steps import tables
+
+vectors = np.random.default_rng(0).normal(size=(4000, 256)).astype("float32")
+def npy(file):
+    with replacing(file) as scratch, scratch.open("wb") as stream:
+        np.save(stream, vectors)
+def safetensors(file):
+    with replacing(file) as scratch:
+        save_file({"x": vectors}, scratch)
+def folder(file):
+    with replacing_folder(file) as scratch:
+        npy(scratch / "inner.npy")
+def parquet(file):
+    tables.write(pd.DataFrame({"x": vectors.ravel()}), file)
+def h5(file):
+    write_embeddings(file, list(map(str, range(4000))), [(np.arange(4000), vectors)], {})
+for write in npy, safetensors, folder, parquet, h5:
+    try:
+        write(Path("results", "big." + write.__name__))
+    except OSError as error:
+        print(error)
+assert not [*Path("results").iterdir()]
+"""
+
+
+def test_every_writer_names_a_full_disk_and_its_file(tmp_path):
+    script = f"{small_disk(tmp_path)} && {shlex.join([sys.executable, '-c', WRITERS])}"
+    printed = subprocess.check_output([*OWN_MOUNTS, "sh", "-c", script], cwd=tmp_path, text=True)
+    named = re.findall(r"The disk is full .*'results/big\.(\w+)'$", printed, re.M)
+    assert named == ["npy", "safetensors", "folder", "parquet", "h5"]
+
+
+def test_running_out_of_memory_at_the_start_ends_in_a_message(study, monkeypatch):
+    command(study.folder, study.config)
+    monkeypatch.setattr(starting, "read_dataset", lambda *_: bytearray(1 << 60))
+    with pytest.raises(SystemExit, match="ran out of memory while reading the config and its data"):
+        starting.start(["study.yaml"], {}, main_process=True)
+
+
+def test_a_full_disk(tmp_path):
+    study = Study(tmp_path, photos=40)
+    mount = small_disk(tmp_path)
     run = shlex.join(command(tmp_path, study.config, "embeddings"))
     script = f"""
         set -e; {mount}
-        {run} --dry-run
+        {run} --until fetch_weights
         cat /dev/zero > results/ballast || truncate --size=-32K results/ballast
         if {run} > full.txt 2>&1; then exit 1; fi
         rm results/ballast
@@ -86,7 +139,7 @@ def test_a_full_disk(tmp_path):
     )
     assert done.returncode == 0, done.stderr.decode()[-4000:]
     printed = (tmp_path / "full.txt").read_text()
-    assert "No space left on device" in printed
+    assert re.search(r"The disk is full .*'results/staff/", printed)
     assert "evenface: a job of the rule" in printed
     study.results = tmp_path / "kept"
     study.check_embeddings()

@@ -72,6 +72,41 @@ def forget_snakemakes_records(study):
     shutil.rmtree(study.folder / ".snakemake", ignore_errors=True)
 
 
+def back_up(study):
+    shutil.rmtree(study.folder / "backup", ignore_errors=True)
+    shutil.copytree(study.results, study.folder / "backup")
+
+
+def restore_the_backup(study):
+    shutil.rmtree(study.results)
+    shutil.copytree(study.folder / "backup", study.results)
+
+
+def lay_the_backup_over_without_dates(study):
+    backup = study.folder / "backup"
+    shutil.copytree(backup, study.results, copy_function=shutil.copyfile, dirs_exist_ok=True)
+
+
+def change_the_working_directory(study):
+    """To one with other photos and weights under the same names, and back after a run there."""
+    other = Study(study.folder / f"other-{study.rng.integers(10**9)}", study.rng.integers(10**9))
+    other.config["results_dir"] = str(study.results)
+    other.run("embeddings")
+
+
+def dry_run_with_a_photo_fewer(study):
+    rows = dict(study.rows)
+    del study.rows[any_photo(study)]
+    study.run("--dry-run")
+    study.rows = rows
+
+
+OF_RUNS = [
+    restore_the_backup,
+    lay_the_backup_over_without_dates,
+    change_the_working_directory,
+    dry_run_with_a_photo_fewer,
+]
 OF_PHOTOS = [add, remove, lose_the_file, replace_with_the_same_size_and_time, rename, relabel]
 OF_THE_REST = [
     replace_the_weights,
@@ -91,10 +126,11 @@ def check_against_a_run_from_nothing(study, target):
     assert_same_results(study.results, study.folder / "fresh")
 
 
-def test_changes_to_photos(tmp_path):
+def test_changes_to_photos_and_to_the_results(tmp_path):
     study = Study(tmp_path)
     study.run("calibration")
-    for change in study.rng.permutation(OF_PHOTOS * 2):
+    back_up(study)
+    for change in study.rng.permutation([*OF_PHOTOS * 2, *OF_RUNS]):
         change(study)
     check_against_a_run_from_nothing(study, "calibration")
 
@@ -104,7 +140,9 @@ def test_changes_to_photos(tmp_path):
 def test_changes_to_everything(tmp_path, seed):
     study = Study(tmp_path, seed)
     study.run("calibration")
-    changes = study.rng.permutation([*OF_PHOTOS, *OF_THE_REST, switch_a_model, switch_a_calibrator])
+    back_up(study)
+    again = [switch_a_model, switch_a_calibrator, restore_the_backup, back_up]
+    changes = study.rng.permutation([*OF_PHOTOS, *OF_THE_REST, *OF_RUNS, *again])
     for some in changes.reshape(-1, 3):
         for change in some:
             change(study)

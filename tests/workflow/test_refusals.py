@@ -5,7 +5,7 @@ import pytest
 
 from evenface.config.load import check_config
 from evenface.errors import InputError
-from evenface.workflow.start import make_plan
+from evenface.workflow.start import Run
 from tests.workflow.runs import EMBEDDINGS, simulate_people, snakemake
 
 
@@ -15,7 +15,7 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 
 def plan(dataset=EMBEDDINGS, **top):
-    return make_plan(check_config({"datasets": {"staff": dataset}, **top}))
+    return Run(check_config({"datasets": {"staff": dataset}, **top})).plan
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from evenface import __version__
-from evenface.errors import InputError
+from evenface.errors import without_traceback
 
 
 def parser() -> argparse.ArgumentParser:
@@ -49,12 +49,9 @@ def main() -> None:
         options = {"command": "run", "arguments": sys.argv[2:]}
     else:
         options = vars(parser().parse_args())
-    try:
-        import_module(f"evenface.commands.{options.pop('command')}").run(**options)
-    except ModuleNotFoundError as error:
-        sys.exit(f"evenface: {error}. Install evenface with its `networks` extra.")
-    except (InputError, OSError) as error:
-        sys.exit(f"evenface: {error}")
+    command = options.pop("command")
+    with without_traceback(f"running `{command}`", "Install evenface with its `networks` extra."):
+        import_module(f"evenface.commands.{command}").run(**options)
 
 
 if __name__ == "__main__":

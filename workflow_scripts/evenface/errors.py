@@ -1,6 +1,8 @@
 """The error that users can mend themselves, and helpers for wording it."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -9,6 +11,29 @@ class InputError(ValueError):
 
     The workflow shows it without a traceback.
     """
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Start the message of an `InputError` with what it concerns."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from error
+
+
+@contextmanager
+def without_traceback(doing: str, to_install: str = "") -> Iterator[None]:
+    """End the process with a message alone if the block fails in a way that users can mend."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        sys.exit(f"\nevenface: {error}. {to_install}\n")
+    except (InputError, OSError) as error:
+        sys.exit(f"\nevenface: {error}\n")
+    except MemoryError as error:
+        remedy = "Allow it more, or use less data."
+        sys.exit(f"\nevenface: ran out of memory while {doing}. {remedy} {error}\n")
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

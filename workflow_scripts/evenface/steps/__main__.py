@@ -12,7 +12,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from evenface.errors import InputError
+from evenface.errors import without_traceback
+from evenface.files import write_if_changed
+from evenface.workflow.checksums import checksum
 from evenface.workflow.lock import claim_for_job
 
 
@@ -26,22 +28,19 @@ def _under(results: Path, paths: Any) -> Any:
 
 
 def main(results: str, step: str, settings: str, threads: str) -> None:
-    """Run the step. What users can mend ends it with a message, and no traceback."""
+    """Run the step, and write the manifest by which later runs know that it is up to date."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("evenface").setLevel(logging.INFO)
-    try:
+    remedy = "Run with --use-conda, or install evenface[workflow]."
+    with without_traceback(f"running the step {step}", remedy):
         claim_for_job(Path(results))
         run = import_module(f"evenface.steps.{step}").run
         given = json.loads(Path(settings).read_bytes())
         values = given["settings"] | _under(Path(results), given["paths"])
-        run(get_type_hints(run)["job"](**values, threads=int(threads), source=given["source"]))
+        run(get_type_hints(run)["job"](**values, threads=int(threads)))
+        manifest = {file: checksum(Path(results, file)) for file in given["in_manifest"]}
+        write_if_changed(Path(results, given["manifest"]), json.dumps(manifest, indent=1))
         gc.freeze()  # or Python spends half a second on torch's objects as it ends
-    except ModuleNotFoundError as error:
-        sys.exit(f"\nevenface: {error}. Run with --use-conda, or install evenface[workflow].\n")
-    except (InputError, OSError) as error:
-        sys.exit(f"\nevenface: {error}\n")
-    except MemoryError as error:
-        sys.exit(f"\nevenface: the step {step} ran out of memory. {error}\n")
 
 
 if __name__ == "__main__":

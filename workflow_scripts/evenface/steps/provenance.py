@@ -4,13 +4,11 @@ import hashlib
 import platform
 from collections.abc import Iterator
 from importlib.metadata import version
-from pathlib import Path
 
 import pandas as pd
 
 import evenface
 from evenface.faces.embeddings_file import read_model
-from evenface.files import sha256
 from evenface.report.exhibits import Cell, Table
 from evenface.steps.tables import read_csv
 from evenface.workflow.plan import Plan
@@ -24,7 +22,7 @@ def provenance(plan: Plan) -> Table:
     facts = [
         ("evenface", f"{evenface.__version__}, on Python {platform.python_version()}"),
         ("Statistics", libraries),
-        *((file, f"SHA-256 {sha256(Path(file))}") for file in plan.files),
+        *((file, f"SHA-256 {checksum}") for file, checksum in plan.files.items()),
         *(fact for name in plan.datasets for fact in _of_photos(plan, name)),
     ]
     caption = (

@@ -22,7 +22,6 @@ class Job:
     """What a step's `run` receives. Every subclass is a dataclass."""
 
     threads: int = 1
-    source: str = ""
 
     def __init_subclass__(cls) -> None:
         dataclass(kw_only=True)(cls)

@@ -1,17 +1,17 @@
 """The facial-hair branch of the plan: its studies and classifiers, each checked."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from evenface.config.facial_hair import SOURCES, variants_of
 from evenface.datasets.records import Dataset
-from evenface.errors import InputError, suggest
+from evenface.errors import InputError, about, suggest
 from evenface.facial_hair import labels
 from evenface.facial_hair.beard_table import read_beard_areas
 from evenface.facial_hair.settings import REQUIRED
 from evenface.files import stamp
+from evenface.workflow.checksums import checksum_of
 from evenface.workflow.plan import Plan
 
 
@@ -20,10 +20,8 @@ def plan_studies(plan: Plan, read: Mapping[str, Dataset]) -> None:
     first: dict[tuple[str | None, ...], str] = {}
     for name, study in plan.config["facial_hair"]["studies"].items():
         dataset = plan.datasets[study["dataset"]]
-        try:
+        with about(f"beard study '{name}'"):
             dataset.notes += _check(study, read[study["dataset"]])
-        except InputError as error:
-            raise InputError(f"beard study '{name}': {error}") from error
         source = study["dataset"], *map(study.get, SOURCES)
         dataset.beard_studies[name] = first.setdefault(source, name)
 
@@ -51,17 +49,15 @@ def plan_classifiers(plan: Plan) -> None:
     states: dict[tuple[Any, ...], dict[str, str]] = {}
     for name, variant in variants_of(plan.config).items():
         key = (*(variant[key] for key in REQUIRED), "weights" in variant)
-        try:
+        with about(f"facial-hair variant '{name}'"):
             _need_file(variant)
             if key not in states:
                 states[key] = {} if variant["demo"] else _state_of_photos(variant, plan.notes)
             folder = variant.get("consistency_images")
             unlabelled = labels.unlabelled_photos(folder) if folder else []
-        except InputError as error:
-            raise InputError(f"facial-hair variant '{name}': {error}") from error
         plan.variants[name] = variant
         stamps = [(file, stamp(file)) for file in unlabelled]
-        plan.split_digests[name] = states[key] | {"unlabelled": _digest(stamps)}
+        plan.split_digests[name] = states[key] | {"unlabelled": checksum_of(stamps)}
 
 
 def _state_of_photos(variant: Mapping[str, Any], notes: list[str]) -> dict[str, str]:
@@ -69,10 +65,6 @@ def _state_of_photos(variant: Mapping[str, Any], notes: list[str]) -> dict[str, 
     photos = labels.read_labels(variant)
     notes += [note for note in labels.notes(photos) if note not in notes]
     return {
-        split: _digest([(photo, stamp(photo.file)) for photo in photos if photo.split == split])
+        split: checksum_of([(photo, stamp(photo.file)) for photo in photos if photo.split == split])
         for split in labels.SPLITS
     }
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()

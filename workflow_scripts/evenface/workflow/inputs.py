@@ -1,4 +1,4 @@
-"""A data set as tables under `inputs/`, each rewritten only when it differs.
+"""A data set as tables under `inputs/`, which a run writes as it begins.
 
 Networks read the lists of photos alone, so a corrected label runs none of them.
 """
@@ -8,19 +8,17 @@ import io
 import math
 import os
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from evenface.config.load import PATH_KEYS, RESULTS_OWN
-from evenface.datasets.records import Dataset, Pair, Photo
+from evenface.datasets.records import Dataset, Pair
 from evenface.errors import InputError
 from evenface.faces.user_models import model_record
 from evenface.facial_hair.settings import PATHS, REQUIRED
-from evenface.files import stamp, write_if_changed
+from evenface.files import stamp
+from evenface.workflow.checksums import checksum
 from evenface.workflow.plan import Plan
-
-REMOVED = "removed"
-"""An empty file, whose time is that at which a photo was last seen to be removed or replaced."""
 
 
 def check_apart(plan: Plan, read: Mapping[str, Dataset]) -> None:
@@ -55,60 +53,69 @@ def _named_inputs(plan: Plan) -> Iterator[tuple[str, bool]]:
         yield str(weights.local_file(Path(config["weights_dir"]))), False
 
 
-def stamps_of_named_files(plan: Plan) -> dict[str, str]:
-    """Return the stamp of each table, list and file of weights that the config names."""
+def checksums_of_named_files(plan: Plan) -> dict[str, str]:
+    """Return the SHA-256 of each table, list and file of weights that the config names."""
     named = [*plan.config["datasets"].values(), *plan.config["facial_hair"]["studies"].values()]
     return {
-        settings[key]: stamp(settings[key])
+        settings[key]: checksum(settings[key])
         for settings in [*named, *plan.variants.values()]
         for key in (*PATH_KEYS, "weights", "beard_areas", "annotations", "partition")
         if key in settings and not settings.get("demo") and Path(settings[key]).is_file()
     }
 
 
-def write_tables(dataset: Dataset, folder: Path) -> None:
-    """Write the labels, the further columns and any listed pairs."""
+def tables(dataset: Dataset, breakdowns: Mapping[str, list[str]]) -> dict[str, bytes]:
+    """Return the labels, further columns, listed pairs and breakdowns, by their files' names."""
     photos = dataset.photos
-    labels = _text(("path", "identity", "group"), (photo[:3] for photo in photos))
-    file = folder / "labels.csv"
-    if _differs(file, labels) and {row[0] for row in _rows(file)} - {p.path for p in photos}:
-        (folder / REMOVED).touch()
-    write_if_changed(file, labels)
     further = list(photos[0].columns) if photos else []
-    rows = ((photo.path, *map(photo.columns.get, further)) for photo in photos)
-    _write(folder / "columns.csv", ("path", *further), rows if further else ())
-    _write(folder / "pairs.csv", Pair._fields, dataset.pairs or ())
+    columns = ((photo.path, *map(photo.columns.get, further)) for photo in photos)
+    numbered = ((row, *own) for row, own in enumerate(zip(*breakdowns.values(), strict=True)))
+    return {
+        "labels.csv": _csv(("path", "identity", "group"), (photo[:3] for photo in photos)),
+        "columns.csv": _csv(("path", *further), columns if further else ()),
+        "pairs.csv": _csv(Pair._fields, dataset.pairs or ()),
+        "breakdowns.csv": _csv(("#", *breakdowns), numbered),
+    }
 
 
-def write_breakdowns(values: dict[str, list[str]], folder: Path) -> None:
-    """Write a column for each entry of `report_by`, after one that numbers the rows."""
-    rows = ((row, *own) for row, own in enumerate(zip(*values.values(), strict=True)))
-    _write(folder / "breakdowns.csv", ("#", *values), rows)
-
-
-def write_photo_lists(
-    photos: Sequence[Photo], folder: Path, photos_per_job: int, stamped: bool
-) -> list[str]:
-    """Write a list of photos for each job, and return the names of these shards."""
-    count = _shard_count(folder, len(photos), photos_per_job)
+def photo_lists(dataset: Dataset, folder: Path, per_job: int, stamped: bool) -> dict[str, bytes]:
+    """Return a list of photos for each shard, by its path below the data set's `inputs`."""
+    count = _shard_count(folder / "photos", len(dataset.photos), per_job)
     shards: list[list[tuple[str, ...]]] = [[] for _ in range(count)]
-    for photo in photos:
+    for photo in dataset.photos:
         row = photo.path, photo.file, stamp(photo.file) if stamped else ""
         shards[zlib.crc32(photo.path.encode()) % count].append(row)
-    names = [f"{index}-of-{count}" for index in range(1, count + 1)]
-    texts = {
-        folder / f"{name}.csv": _text(("path", "file", "stamp"), sorted(rows))
-        for name, rows in zip(names, shards, strict=True)
+    return {
+        f"photos/{index}-of-{count}.csv": _csv(("path", "file", "stamp"), sorted(rows))
+        for index, rows in enumerate(shards, 1)
     }
-    changed = [file for file in folder.glob("*.csv") if _differs(file, texts.get(file, ""))]
-    lost = {row for file in changed for row in _rows(file) if row[2]}
-    if lost.difference(*shards):
-        (folder.parent / REMOVED).touch()
-    for file, text in texts.items():
-        write_if_changed(file, text)
-    for file in set(changed) - texts.keys():
-        file.unlink()
-    return names
+
+
+def remove_other_lists(folder: Path, shards: Collection[str]) -> None:
+    """Delete the lists of an earlier division into shards."""
+    for file in folder.glob("photos/*.csv"):
+        if file.stem not in shards:
+            file.unlink()
+
+
+def loses_photos(results: Path, name: str, unwritten: Mapping[str, bytes]) -> bool:
+    """Tell whether a data set's tables on the disk hold a photo that is now gone or replaced."""
+    folder = results / name / "inputs"
+    new = {results / file: content for file, content in unwritten.items()}
+
+    def lost(files: Collection[Path], width: int) -> set[tuple[str, ...]]:
+        old = {file: file.read_bytes() if file.is_file() else b"" for file in files}
+        changed = [file for file in files if old[file] != new.get(file)]
+        rows = {row[:width] for file in changed for row in _rows(old[file])}
+        return rows and rows - {
+            row[:width] for file in changed for row in _rows(new.get(file, b""))
+        }
+
+    lists = {
+        *folder.glob("photos/*.csv"),
+        *(file for file in new if file.parent == folder / "photos"),
+    }
+    return bool(lost({folder / "labels.csv"} & {*new}, 1)) or any(row[-1] for row in lost(lists, 3))
 
 
 def _shard_count(folder: Path, photos: int, photos_per_job: int) -> int:
@@ -123,22 +130,13 @@ def _shard_count(folder: Path, photos: int, photos_per_job: int) -> int:
     return before * max(math.ceil(photos / photos_per_job / before), 1)
 
 
-def _write(file: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    write_if_changed(file, _text(header, rows))
-
-
-def _text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(header)
     writer.writerows(rows)
-    return text.getvalue()
+    return text.getvalue().encode()
 
 
-def _differs(file: Path, text: str) -> bool:
-    return file.is_file() and file.read_bytes() != text.encode()
-
-
-def _rows(file: Path) -> list[tuple[str, ...]]:
-    with file.open(encoding="utf-8", newline="") as stream:
-        return [*map(tuple, csv.reader(stream))][1:]
+def _rows(content: bytes) -> list[tuple[str, ...]]:
+    return [*map(tuple, csv.reader(io.StringIO(content.decode(errors="replace"), newline="")))][1:]

@@ -3,61 +3,66 @@
 The workflow's own files are deleted. Results are the user's, so they are only named.
 """
 
-import os
 import re
 import sys
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from evenface.files import remove
+from evenface.files import remove, write_if_changed
 from evenface.workflow.declare import RULES
-from evenface.workflow.inputs import REMOVED
 from evenface.workflow.plan import EXTERNAL, DatasetPlan, Plan
-from evenface.workflow.schedule import Schedule
 
 SHARD = re.compile(r"\d+-of-\d+")
+REMOVED = "inputs/removed"
+"""Lists, a line for each, the files that may still hold a photo that was removed or replaced."""
 
 
-def sweep(plan: Plan) -> None:
+def note_removal(folder: Path) -> None:
+    """List all that was made from a data set's photos so far."""
+    files = [folder.parent / name for name in ("report.html", "tables")]
+    for place in folder, *_models(folder):
+        files += [*filter(Path.is_file, place.glob("[!.]*")), *_outputs(place / "work")]
+        files += [*place.glob("calibrators/*.safetensors"), place / "tables"]
+    write_if_changed(folder / REMOVED, "\n".join(str(f.relative_to(folder.parent)) for f in files))
+
+
+def sweep(plan: Plan, planned: Collection[str], outdated: Collection[str]) -> None:
     """Delete working files that may hold a removed photo, and name results that are out of date."""
-    outdated: list[Path] = []
+    unrenewed: list[Path] = []
     for name, dataset in plan.datasets.items():
         folder = plan.results / name
         if not plan.config["report"]["show_faces"]:
             remove(folder / "work" / "face_sheets")
-        if (folder / "inputs" / REMOVED).exists():
-            outdated += _after_removal(folder, dataset)
+        if (folder / REMOVED).exists():
+            unrenewed += _after_removal(folder, dataset, {*planned} - {*outdated})
     _tell(
         "These results are from before a photo was removed or replaced, and may still hold it. "
         "Run the default target, and delete any that it does not renew:",
-        outdated,
+        unrenewed,
     )
     _tell(
         "These results are no longer in the config and are not kept up to date. They may hold "
         "personal data. Delete them unless you need them:",
-        [*_unconfigured(plan)],
+        [*_unconfigured(plan, {plan.results / file for file in planned})],
     )
 
 
-def _after_removal(folder: Path, dataset: DatasetPlan) -> list[Path]:
-    """Delete a data set's working files from before its last removal, and return such results."""
-    removed = _time(folder / "inputs" / REMOVED)
-    places = [folder, *_models(folder)]
-    for file in [file for place in places for file in _outputs(place / "work")]:
-        since = removed
-        if file.stem in dataset.shards:  # the other shards' files still stand
-            since = min(removed, _time(folder / "inputs" / "photos" / f"{file.stem}.csv"))
-        if _time(file) < since:
-            remove(file)
+def _after_removal(folder: Path, dataset: DatasetPlan, up_to_date: set[str]) -> list[Path]:
+    """Delete a data set's working files that were not renewed since, and return such results."""
+    results, places, left = folder.parent, [folder, *_models(folder)], []
+    listed = {*(folder / REMOVED).read_text(encoding="utf-8").splitlines()}
+    working = {file for place in places for file in _outputs(place / "work")}
+    for file in sorted(listed - up_to_date):
+        if results / file in working:
+            remove(results / file)
+        elif (results / file).exists():
+            left.append(file)
     for place in places:  # `detect` has cleared the stores of the present shards
         for store in [*place.glob("store/*"), *place.glob("store/beards/*/*")]:
             if SHARD.fullmatch(store.name) and store.name not in dataset.shards:
                 remove(store)
-    results = [folder.parent / "report.html", folder.parent / "tables"]
-    for place in places:
-        results += [file for file in place.glob("[!.]*") if file.is_file()]
-        results += [*place.glob("calibrators/*.safetensors"), place / "tables"]
-    return [file for file in results if file.exists() and _time(file) < removed]
+    write_if_changed(folder / REMOVED, "\n".join(left))
+    return [results / file for file in left]
 
 
 def _models(folder: Path) -> list[Path]:
@@ -76,8 +81,7 @@ def _outputs(folder: Path) -> Iterator[Path]:
             yield entry
 
 
-def _unconfigured(plan: Plan) -> Iterator[Path]:
-    planned = {plan.results / file for file in Schedule(plan).everything.outputs}
+def _unconfigured(plan: Plan, planned: set[Path]) -> Iterator[Path]:
     for labels in plan.results.glob("*/inputs/labels.csv"):
         folder = labels.parents[1]
         if folder.name in plan.datasets:
@@ -98,10 +102,6 @@ def _results(folder: Path, models: Collection[str]) -> Iterator[Path]:
         if top == "{dataset}" and "work" not in rest.split("/"):
             for model in models:
                 yield from folder.glob(re.sub(r"{\w+}", "*", rest.replace("{model}", model)))
-
-
-def _time(path: Path) -> int:
-    return os.lstat(path).st_mtime_ns
 
 
 def _tell(message: str, paths: list[Path]) -> None:

@@ -13,20 +13,27 @@ from evenface.files import remove_partial, write_if_changed
 RUN = "EVENFACE_RUN"
 """The environment variable in which a job inherits the name of its run."""
 
-_held: list[IO[str]] = []
+_held: dict[Path, IO[str]] = {}
 
 
-def claim_for_run(results: Path) -> None:
-    """Hold the folder until this process ends, once a killed run's jobs and scraps are gone."""
-    run = _open(results, "run")
+def hold(results: Path, create: bool) -> None:
+    """Keep other runs out of the folder until this process ends, if it exists or is created."""
+    if (name := _file(results, "run")) in _held or not (create or name.exists()):
+        return
+    run = _open(name)
     if not _lock(run, fcntl.LOCK_EX | fcntl.LOCK_NB):
         run.close()
         raise InputError(
             f"Another run is writing to {results}. Wait for it to end, or set another "
             "`results_dir`."
         )
-    _held.append(run)
-    with _open(results, "jobs") as jobs:
+    _held[name] = run
+
+
+def claim_for_run(results: Path) -> None:
+    """Hold the folder for writing, once a killed run's jobs and scraps are gone."""
+    hold(results, create=True)
+    with _open(_file(results, "jobs")) as jobs:
         if not _lock(jobs, fcntl.LOCK_EX | fcntl.LOCK_NB):
             print("Waiting for the jobs of an interrupted run to end.", file=sys.stderr)
             _lock(jobs, fcntl.LOCK_EX)
@@ -40,16 +47,21 @@ def claim_for_job(results: Path) -> None:
 
     A killed run may have left this job in a cluster's queue. If another has begun since, stop.
     """
-    _held.append(_open(results, "jobs"))
-    _lock(_held[-1], fcntl.LOCK_SH)
+    name = _file(results, "jobs")
+    _held[name] = _open(name)
+    _lock(_held[name], fcntl.LOCK_SH)
     latest = results / "work" / "run.txt"
     if RUN in os.environ and latest.is_file() and latest.read_text() != os.environ[RUN]:
         raise InputError("This job belongs to an interrupted run, and a later one has taken over.")
 
 
-def _open(results: Path, name: str) -> IO[str]:
-    (results / "work").mkdir(parents=True, exist_ok=True)
-    return (results / "work" / f"{name}.lock").open("a+")
+def _file(results: Path, name: str) -> Path:
+    return results.absolute() / "work" / f"{name}.lock"
+
+
+def _open(file: Path) -> IO[str]:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return file.open("a+")
 
 
 def _lock(file: IO[str], how: int) -> bool:

@@ -1,17 +1,17 @@
 """The shape of a run: all that the rules need to know, small enough for every job to read."""
 
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from evenface.faces.records import DETECTORS, Weights
 from evenface.faces.user_models import model_record
-from evenface.files import write_if_changed
 
 EXTERNAL = "external"
 """The name of the model behind a user's own embeddings or scores."""
 
+PLAN = "work/plan.json"
 DEMO_FORMATS = ("demo", "demo_beards")
 
 
@@ -50,7 +50,7 @@ class Plan:
     split_digests: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each classifier and split, a text that changes with any of its photos or labels."""
     files: dict[str, str] = field(default_factory=dict)
-    """The stamp of each file that the config names."""
+    """The SHA-256 of each file that the config names."""
 
     @property
     def results(self) -> Path:
@@ -76,14 +76,10 @@ class Plan:
                 found[model] = model_record(model, self.config["models"]).weights
         return found
 
-    def save(self) -> None:
-        """Write the plan among the results."""
-        write_if_changed(self.results / "work" / "plan.json", json.dumps(asdict(self), indent=1))
-
     @classmethod
     def load(cls, results: Path) -> "Plan":
         """Read the plan that the main process saved."""
-        return cls.of(json.loads((results / "work" / "plan.json").read_bytes()))
+        return cls.of(json.loads((results / PLAN).read_bytes()))
 
     @classmethod
     def of(cls, plain: dict[str, Any]) -> "Plan":

@@ -1,70 +1,133 @@
-"""From config files to a plan, with the inputs of its jobs on the disk."""
+"""From config files to a run. Only `Run.begin` writes, so a dry run leaves no trace."""
 
+import json
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from evenface.config.load import load_config
+from evenface.config.load import PATH_KEYS, load_config
 from evenface.datasets.breakdowns import breakdowns
 from evenface.datasets.formats import FORMATS, read_dataset
 from evenface.datasets.records import Dataset
-from evenface.errors import InputError
+from evenface.errors import InputError, about, without_traceback
+from evenface.files import write_if_changed
 from evenface.protocol.folds import check_enough
 from evenface.protocol.limits import check_pair_count
-from evenface.workflow import checks, facial_hair, inputs, lock
-from evenface.workflow.plan import EXTERNAL, DatasetPlan, Plan
+from evenface.workflow import checks, checksums, facial_hair, inputs, leftovers, lock, source
+from evenface.workflow.checksums import checksum, checksum_of, recall
+from evenface.workflow.plan import EXTERNAL, PLAN, DatasetPlan, Plan
 from evenface.workflow.schedule import Schedule
 
 
-def start(files: Sequence[str | Path], overrides: Mapping[str, Any], main_process: bool) -> Plan:
-    """Return the plan. Bad input ends the process with its message, and changes no result."""
-    try:
-        config = load_config(files, overrides)
-        if main_process:
-            return make_plan(config)
-        lock.claim_for_job(Path(config["results_dir"]))
-        return Plan.load(Path(config["results_dir"]))
-    except (InputError, OSError) as error:
-        sys.exit(f"\nevenface: {error}\n")
+@without_traceback("reading the config and its data sets")
+def start(
+    files: Sequence[str | Path], overrides: Mapping[str, Any], main_process: bool
+) -> Schedule:
+    """Return the jobs. Bad input ends the process with its message, and changes no result."""
+    config = load_config(files, overrides)
+    if main_process:
+        return Run(config)
+    lock.claim_for_job(Path(config["results_dir"]))
+    return Schedule(Plan.load(Path(config["results_dir"])))
 
 
-def make_plan(config: dict[str, Any]) -> Plan:
-    """Read and check every data set, then write what the jobs read."""
-    plan, read, values = Plan(config, {}), {}, {}
-    for name, settings in config["datasets"].items():
-        try:
-            read[name] = read_dataset(settings, config["seed"])
-            values[name] = breakdowns(read[name], settings)
-            plan.datasets[name] = _plan_dataset(name, read[name], config)
-        except InputError as error:
-            raise InputError(f"data set '{name}': {error}") from error
-    facial_hair.plan_studies(plan, read)
-    facial_hair.plan_classifiers(plan)
-    plan.files = inputs.stamps_of_named_files(plan)
-    inputs.check_apart(plan, read)
-    lock.claim_for_run(plan.results)
-    for name, dataset in plan.datasets.items():
-        folder = plan.results / name / "inputs"
-        inputs.write_tables(read[name], folder)
-        inputs.write_breakdowns(values[name], folder)
-        if dataset.gives == "photos":
-            dataset.shards = inputs.write_photo_lists(
-                read[name].photos, folder / "photos", config["photos_per_job"], not dataset.made
-            )
-        for note in dataset.notes:
-            print(f"evenface: data set '{name}': {note}", file=sys.stderr)
-    for note in plan.notes:
-        print(f"evenface: {note}", file=sys.stderr)
-    Schedule(plan).write_settings()
-    plan.save()
-    return plan
+class Run(Schedule):
+    """The schedule of the main process, which reads and checks every data set."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        self.plan = plan = Plan(config, {})
+        self.unwritten: dict[str, bytes] = {}
+        """What the jobs need on the disk before they start, by its path among the results."""
+        lock.hold(plan.results, create=False)
+        checksums.load(plan.results)
+        plan.files = inputs.checksums_of_named_files(plan)
+        read = {}
+        for name in config["datasets"]:
+            with about(f"data set '{name}'"):
+                if dataset := self._enter(name):
+                    read[name] = dataset
+        facial_hair.plan_studies(plan, read)
+        facial_hair.plan_classifiers(plan)
+        inputs.check_apart(plan, read)
+        notes = [
+            f"data set '{n}': {note}" for n, one in plan.datasets.items() for note in one.notes
+        ]
+        for note in notes + plan.notes:
+            print(f"evenface: {note}", file=sys.stderr)
+        super().__init__(plan)
+        self.unwritten |= self.settings() | {PLAN: json.dumps(asdict(plan), indent=1).encode()}
+
+    def _enter(self, name: str) -> Dataset | None:
+        """Plan a data set, and return it unless the last run's reading of it still stands."""
+        plan, config, folder = self.plan, self.plan.config, self.plan.results / name / "inputs"
+        settings, key = config["datasets"][name], _key_of_reading(name, plan)
+        last = recall(folder / "reading.json")
+        kept = last.get("tables", {}).items()
+        if key and last.get("key") == key and all(checksum(folder / n) == was for n, was in kept):
+            plan.datasets[name] = DatasetPlan(**last["plan"])
+            return None
+        dataset = read_dataset(settings, config["seed"])
+        tables = inputs.tables(dataset, breakdowns(dataset, settings))
+        planned = plan.datasets[name] = _plan_dataset(name, dataset, config)
+        if planned.gives == "photos":
+            lists = inputs.photo_lists(dataset, folder, config["photos_per_job"], not planned.made)
+            planned.shards = [Path(file).stem for file in lists]
+            tables |= lists
+        if key:
+            written = {file: checksum_of(content) for file, content in tables.items()}
+            reading = {"key": key, "tables": written, "plan": asdict(planned)}
+            tables["reading.json"] = json.dumps(reading, indent=1).encode()
+        self.unwritten |= {f"{name}/inputs/{file}": content for file, content in tables.items()}
+        return dataset
+
+    @without_traceback("starting the run")
+    def begin(self, executes: bool) -> set[str]:
+        """Return the outputs that are out of date. If jobs will run, write what they read."""
+        results = self.plan.results
+        if executes:
+            lock.claim_for_run(results)
+            for name in self.plan.datasets:
+                if inputs.loses_photos(results, name, self.unwritten):
+                    leftovers.note_removal(results / name)
+            while self.unwritten:
+                file, content = self.unwritten.popitem()
+                write_if_changed(results / file, content)
+            for name, dataset in self.plan.datasets.items():
+                inputs.remove_other_lists(results / name / "inputs", dataset.shards)
+        outdated = self.outdated(self.unwritten)
+        if executes:
+            checksums.save(results)
+        return outdated
+
+    @without_traceback("ending the run")
+    def end(self) -> None:
+        """Clear up after the jobs, whether or not they succeeded."""
+        leftovers.sweep(self.plan, self.everything.outputs, self.outdated({}))
+        checksums.save(self.plan.results)
+
+
+def _key_of_reading(name: str, plan: Plan) -> str | None:
+    """Return a checksum of all that a data set's tables and notes depend on.
+
+    There is none if it must be read anyway: to look at its photos, or for a beard study.
+    """
+    config, settings = plan.config, plan.config["datasets"][name]
+    if FORMATS[settings["format"]].gives == "photos" or _for_beards(name, config):
+        return None
+    files = [plan.files.get(settings[key]) for key in PATH_KEYS if key in settings]
+    readers = (f"evenface.datasets.{kind.module}" for kind in FORMATS.values())
+    return checksum_of([config, files, source.digest(__name__, *readers)]) if all(files) else None
+
+
+def _for_beards(name: str, config: Mapping[str, Any]) -> bool:
+    return any(study["dataset"] == name for study in config["facial_hair"]["studies"].values())
 
 
 def _plan_dataset(name: str, dataset: Dataset, config: Mapping[str, Any]) -> DatasetPlan:
     settings = config["datasets"][name]
-    for_beards = any(one["dataset"] == name for one in config["facial_hair"]["studies"].values())
     needs_pairs = "gate" in config or any(
         map(settings.get, ("calibrators", "thresholds", "report_by"))
     )
@@ -73,7 +136,7 @@ def _plan_dataset(name: str, dataset: Dataset, config: Mapping[str, Any]) -> Dat
     notes = [*dataset.notes, *checks.overlap_notes(settings, config["models"])]
     if dataset.pairs:
         pairs, folds = len(dataset.pairs), max(pair.fold for pair in dataset.pairs)
-    elif for_beards and not needs_pairs:
+    elif _for_beards(name, config) and not needs_pairs:
         pairs = folds = 0
     else:
         try:

@@ -6,7 +6,7 @@ from typing import Any
 from evenface.datasets.formats import FORMATS, Format
 from evenface.faces.records import DETECTORS, NO_DETECTOR
 from evenface.faces.user_models import model_record
-from evenface.files import stamp
+from evenface.workflow.checksums import checksum
 from evenface.workflow.context import Context
 from evenface.workflow.declare import (
     PER_PHOTO,
@@ -57,9 +57,11 @@ def _receipt(at: Context) -> str | None:
     return None if _network(at) == NO_DETECTOR else RECEIPT.format(network=_network(at))
 
 
-def _weights_stamp(at: Context) -> str:
-    weights = at.plan.networks()[at["network"]]
-    return stamp(weights.local_file(Path(at.config["weights_dir"]))) if weights else ""
+def _weights_checksum(at: Context) -> str | None:
+    """Of a file that is yet to be fetched, this is the one that it will have."""
+    if weights := at.plan.networks()[at["network"]]:
+        return checksum(weights.local_file(Path(at.config["weights_dir"]))) or weights.sha256
+    return None
 
 
 def _format(at: Context) -> Format:
@@ -85,7 +87,7 @@ class Network(Job):
 )
 class FetchWeights(Network):
     receipt: Path = writes(RECEIPT)
-    stamp: str = setting(_weights_stamp)
+    checksum: str | None = setting(_weights_checksum)
 
 
 @rule(
@@ -101,7 +103,9 @@ class MakePhotos(Job):
     dataset: dict[str, Any] = setting(
         lambda at: {key: at.config[key] for key in ("format", *_format(at).required)}
     )
-    stamps: list[str] = setting(lambda at: [stamp(at.config[key]) for key in _format(at).required])
+    checksums: list[str] = setting(
+        lambda at: [checksum(at.config[key]) for key in _format(at).required]
+    )
 
 
 @rule(
@@ -172,4 +176,4 @@ class ImportEmbeddings(Job):
     labels: Path = reads(LABELS)
     embeddings: Path = writes(EMBEDDINGS.replace("{model}", EXTERNAL))
     file: str = config("embeddings")
-    stamp: str = setting(lambda at: stamp(at.config["embeddings"]))
+    checksum: str = setting(lambda at: at.plan.files[at.config["embeddings"]])

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from evenface.files import stamp
+from evenface.workflow.checksums import checksum
 from evenface.workflow.context import Context
 from evenface.workflow.declare import (
     PER_PHOTO,
@@ -47,10 +47,10 @@ def _training_cost(at: Context) -> Cost:
     return Cost(4000 + scale * (8000 + activations), scale * minutes)
 
 
-def _training_stamps(at: Context) -> list[str | None]:
+def _training_checksums(at: Context) -> list[str | None]:
     backbone = Path(at.config["weights_dir"], f"{at.variant['backbone']}.safetensors")
     splits = at.plan.split_digests[at["variant"]]
-    return [stamp(at.variant.get("weights", backbone)), splits.get("train"), splits.get("val")]
+    return [checksum(at.variant.get("weights", backbone)), splits.get("train"), splits.get("val")]
 
 
 def _study(at: Context) -> dict[str, Any]:
@@ -71,7 +71,7 @@ def _sources_of_areas(at: Context) -> dict[str, dict[str, Any]]:
             "scored_for": at.dataset.beard_studies[name],
             "min_confidence": study["min_confidence"],
             "table": study.get("beard_areas"),
-            "stamp": stamp(study.get("beard_areas", "")),
+            "checksum": at.plan.files.get(study.get("beard_areas", "")),
         }
         for name, study in at.beard_studies.items()
     }
@@ -102,7 +102,7 @@ class Train(Job):
     device: str = config("device")
     seed: int = config("seed")
     weights_dir: str = config("weights_dir")
-    stamps: list[str | None] = setting(_training_stamps)
+    checksums: list[str | None] = setting(_training_checksums)
 
 
 @rule(
@@ -138,7 +138,7 @@ class ScoreBeards(Job):
     areas: Path = writes(SCORED)
     store: Path = keeps("{dataset}/store/beards/{study}/{shard}")
     given: str = setting(lambda at: _study(at).get("weights", ""))
-    stamp: str = setting(lambda at: stamp(_study(at).get("weights", "")))
+    checksum: str = setting(lambda at: at.plan.files.get(_study(at).get("weights", ""), ""))
     device: str = config("device")
 
 

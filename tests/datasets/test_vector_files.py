@@ -27,6 +27,8 @@ SAVED = {
     "bare decimal commas.tsv": lambda f: WIDE.to_csv(f, sep="\t", decimal=",", header=False),
     "paths first.txt": lambda f: WIDE.set_axis(PATHS)[::-1].to_csv(f, sep=" ", header=False),
     "named.csv": NAMED[::-1].to_csv,
+    "columns in another order.csv": NAMED.iloc[:, ::-1].to_csv,
+    "title.csv": lambda file: file.write_text(f"sep=,\nMy model\n\n{NAMED.to_csv()}"),
     "lists.csv": LISTS[::-1].to_csv,
     "printed arrays.csv": pd.DataFrame({"v": list(VECTORS.astype(float))}).to_csv,
     "wide.parquet": WIDE.rename(columns=str).set_axis([5, 9, 2, 7, 1]).to_parquet,
@@ -50,6 +52,7 @@ REFUSED = {
     ),
     "ragged.csv": (lambda file: file.write_text("1.5,2\n1,2\n1,2,3\n"), "row 3: it has 3 cells"),
     "word.csv": (lambda file: file.write_text("1.5,2\n1,x\n"), "row 2: .*'x'"),
+    "first.csv": (lambda file: file.write_text("n/a,1.5,2\n1,2,3\n1,2,4\n"), "row 1: .*'n/a'"),
     "other.csv": (NAMED.replace("p/3.jpg", "p/9.jpg").to_csv, "but not p/3.jpg"),
     "gap.parquet": (
         pd.DataFrame({"v": [*VECTORS.tolist()[:4], None]}).to_parquet,

@@ -10,13 +10,14 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from evenface.datasets.sheets import Rows, is_comment, read_rows
+from evenface.datasets.sheets import HEADER_WITHIN, Rows, is_comment, read_rows
+from evenface.datasets.values import MINUS
 from evenface.errors import InputError
 
 SAVE = "Save one array of numbers, a row a photo, with numpy.save(file, numpy.stack(vectors))."
@@ -99,7 +100,9 @@ def _text(file: Path) -> Found:
     """Read a column for each dimension, or one of bracketed lists, below a header or not."""
     separator, numbered = read_rows(file)
     rows = _filled(file, numbered)
-    top = [*islice(rows, 2)]
+    top = [*islice(rows, HEADER_WITHIN)]
+    if top and len(top[-1][1]) > 2:  # a title, above rows that are wider
+        top = [*dropwhile(lambda row: len(row[1]) == 1 and not _is_number(row[1][0]), top)]
     if not top:
         raise InputError(f"{file} holds no rows. {SAVE}")
     header = top.pop(0)[1] if len(top) > 1 and _is_header(top[0][1]) else None
@@ -114,7 +117,9 @@ def _text(file: Path) -> Found:
     elif header:
         dimensions = _dimension_columns(file, header)
     else:
-        dimensions = [index for index, cell in enumerate(first) if _is_number(cell)]
+        # One bad cell must not turn a dimension into a label.
+        numeric = Counter(i for _, cells in top for i, cell in enumerate(cells) if _is_number(cell))
+        dimensions = [index for index in range(len(first)) if 2 * numeric[index] >= len(top)]
     labels: dict[int, list[str]] = {i: [] for i in range(len(first)) if i not in dimensions}
     vectors: list[np.ndarray] = []
     for number, cells in chain(top, rows):
@@ -142,7 +147,7 @@ def _filled(file: Path, rows: Rows) -> Iterator[tuple[int, list[str]]]:
     for number, cells in rows:
         if cells is None:
             raise InputError(f"{file}, row {number}: a quotation mark is out of place. Close it.")
-        cells = [cell.strip() for cell in cells]
+        cells = [cell.strip().replace(MINUS, "-") for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         if not is_comment(cells):
@@ -164,7 +169,7 @@ def _is_header(first: list[str]) -> bool:
 
 
 def _dimension_columns(file: Path, names: Sequence[str]) -> list[int]:
-    """Return the columns that are numbered alike, such as e0, e1, ... The others are labels."""
+    """Return the columns that are numbered alike, such as e0, e1, ..., in that order."""
     patterns = [re.sub(r"\d+", "\0", name) for name in names]
     [(usual, count)] = Counter(p for p in patterns if "\0" in p).most_common(1) or [("", 0)]
     if count < 2:
@@ -172,7 +177,8 @@ def _dimension_columns(file: Path, names: Sequence[str]) -> list[int]:
             f"{file} has no numbered columns, such as e0, e1 and so on, and no column of lists. "
             f"Name the vectors' columns so. {SAVE}"
         )
-    return [index for index, pattern in enumerate(patterns) if pattern == usual]
+    found = [index for index, pattern in enumerate(patterns) if pattern == usual]
+    return sorted(found, key=lambda index: [*map(int, re.findall(r"\d+", names[index]))])
 
 
 def _without_row_numbers(file: Path, array: np.ndarray) -> np.ndarray:

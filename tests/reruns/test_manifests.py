@@ -8,6 +8,7 @@ import pytest
 
 from evenface.files import sha256
 from evenface.workflow import checksums, source, start
+from tests.facial_hair.toy import write_toy_set
 from tests.reruns.study import begin, pretend_to_run
 from tests.reruns.test_stale_results import scores_config, write_scores
 from tests.workflow.runs import EMBEDDINGS, simulate_people
@@ -117,8 +118,18 @@ def test_embeddings_count_by_their_content(here):
     pretend_to_run(begin(config))
     simulate_people(here, ["a", "b"])
     assert outdated(config) == set()
+    assert not (here / "results" / "staff" / "inputs" / "removed").exists()
     simulate_people(here, ["a", "b"], seed=1)
     assert "staff/external/embeddings.h5" in outdated(config)
+
+
+def test_the_plan_has_the_checksum_of_each_named_file(here):
+    toy = write_toy_set(here / "toy", (12, 4, 4))
+    train = {key: str(toy[key]) for key in ("images", "annotations", "partition")}
+    write_scores(here, 1)
+    files = begin(CONFIG | {"facial_hair": {"train": train}}).plan.files
+    named = ["scores.csv", train["annotations"], train["partition"]]
+    assert files == {file: sha256(here / file) for file in named}
 
 
 def test_a_file_is_not_trusted_while_it_could_change_within_one_tick(here, monkeypatch):

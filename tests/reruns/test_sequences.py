@@ -88,10 +88,10 @@ def lay_the_backup_over_without_dates(study):
 
 
 def change_the_working_directory(study):
-    """To one with other photos and weights under the same names, and back after a run there."""
+    """To one with other photos under the same names, and back after a run there."""
     other = Study(study.folder / f"other-{study.rng.integers(10**9)}", study.rng.integers(10**9))
     other.config["results_dir"] = str(study.results)
-    other.run("embeddings")
+    other.run("faces")
 
 
 def dry_run_with_a_photo_fewer(study):

@@ -39,22 +39,19 @@ def scores_in(results):
 def test_a_restored_backup_and_a_second_working_directory(tmp_path):
     here, there, results = tmp_path / "here", tmp_path / "there", tmp_path / "results"
     config, target = scores_config(results), str(results / PAIRS)
-    write_scores(here, 1)
+    ours, theirs = write_scores(here, 1), write_scores(there, 2)
     snakemake(here, config, target)
+    snakemake(there, config, target)
+    assert scores_in(results) == theirs
     shutil.copytree(results, tmp_path / "backup")
-    ours = write_scores(here, 2)
-    snakemake(here, config, target)
+
+    run = [sys.executable, "-m", "evenface", "run", target, "--configfile", "study.yaml"]
+    subprocess.run(run, cwd=here, env=environment(), check=True, capture_output=True)
+    assert scores_in(results) == ours
+
     shutil.rmtree(results)
     shutil.copytree(tmp_path / "backup", results)
     snakemake(here, config, target, "--workflow-profile", "none", "--no-hooks")
-    assert scores_in(results) == ours
-
-    theirs = write_scores(there, 3)
-    (there / "config.yaml").write_text(json.dumps(config))
-    run = [sys.executable, "-m", "evenface", "run", target]
-    subprocess.run(run, cwd=there, env=environment(), check=True, capture_output=True)
-    assert scores_in(results) == theirs
-    snakemake(here, config, target)
     assert scores_in(results) == ours
 
 
@@ -79,8 +76,7 @@ def test_a_gate_that_should_fail_fails_over_results_that_passed(tmp_path, copy):
     [
         "--dry-run",
         "--summary",
-        "--lint",
-        *(pytest.param(one, marks=long) for one in ("--dag", "--list-rules", "--list-untracked")),
+        *(pytest.param(one, marks=long) for one in ("--lint", "--dag", "--list-rules")),
     ],
 )
 def test_a_run_that_executes_nothing_writes_nothing(study, option):

@@ -9,6 +9,7 @@ import math
 import os
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
 from evenface.config.load import PATH_KEYS, RESULTS_OWN
@@ -17,7 +18,6 @@ from evenface.errors import InputError
 from evenface.faces.user_models import model_record
 from evenface.facial_hair.settings import PATHS, REQUIRED
 from evenface.files import stamp
-from evenface.workflow.checksums import checksum
 from evenface.workflow.plan import Plan
 
 
@@ -28,7 +28,10 @@ def check_apart(plan: Plan, read: Mapping[str, Dataset]) -> None:
     own += [f"facial_hair/{name}" for name in (*plan.variants, "figures", "tables")]
     written = tuple(f"{results / name}/" for name in own)
     folders = {photo.file.rpartition("/")[0] for one in read.values() for photo in one.photos}
-    named = dict.fromkeys(sorted(folders - {""}), False) | dict(_named_inputs(plan))
+    named = dict.fromkeys(sorted(folders - {""}), False) | dict(named_inputs(plan))
+    for name in plan.config["models"]:
+        weights = model_record(name, plan.config["models"]).weights
+        named[str(weights.local_file(Path(plan.config["weights_dir"])))] = False
     for path, searched in named.items():
         real = os.path.realpath(path)
         if f"{real}/".startswith(written) or (searched and results.is_relative_to(real)):
@@ -38,30 +41,15 @@ def check_apart(plan: Plan, read: Mapping[str, Dataset]) -> None:
             )
 
 
-def _named_inputs(plan: Plan) -> Iterator[tuple[str, bool]]:
-    """Yield each path that the config names, and whether it is a folder that is searched."""
-    config = plan.config
-    for settings in config["datasets"].values():
-        for key in settings.keys() & PATH_KEYS:
+def named_inputs(plan: Plan) -> Iterator[tuple[str, bool]]:
+    """Yield each path of the data sets, studies and variants, and whether it is searched."""
+    for settings in plan.config["datasets"].values():
+        for key in filter(settings.__contains__, PATH_KEYS):
             yield settings[key], key == "images" and settings["format"] != "table"
-    for settings in [*plan.variants.values(), *config["facial_hair"]["studies"].values()]:
-        painted = REQUIRED if settings.get("demo") else ()
-        for key in settings.keys() & {*PATHS, "beard_areas"} - {*painted}:
-            yield settings[key], key in ("images", "consistency_images")
-    for name in config["models"]:
-        weights = model_record(name, config["models"]).weights
-        yield str(weights.local_file(Path(config["weights_dir"]))), False
-
-
-def checksums_of_named_files(plan: Plan) -> dict[str, str]:
-    """Return the SHA-256 of each table, list and file of weights that the config names."""
-    named = [*plan.config["datasets"].values(), *plan.config["facial_hair"]["studies"].values()]
-    return {
-        settings[key]: checksum(settings[key])
-        for settings in [*named, *plan.variants.values()]
-        for key in (*PATH_KEYS, "weights", "beard_areas", "annotations", "partition")
-        if key in settings and not settings.get("demo") and Path(settings[key]).is_file()
-    }
+    for settings in [*plan.config["facial_hair"]["studies"].values(), *plan.variants.values()]:
+        for key in ("beard_areas", *PATHS):
+            if key in settings and not (settings.get("demo") and key in REQUIRED):
+                yield settings[key], key in ("images", "consistency_images")
 
 
 def tables(dataset: Dataset, breakdowns: Mapping[str, list[str]]) -> dict[str, bytes]:
@@ -100,22 +88,14 @@ def remove_other_lists(folder: Path, shards: Collection[str]) -> None:
 
 def loses_photos(results: Path, name: str, unwritten: Mapping[str, bytes]) -> bool:
     """Tell whether a data set's tables on the disk hold a photo that is now gone or replaced."""
-    folder = results / name / "inputs"
-    new = {results / file: content for file, content in unwritten.items()}
-
-    def lost(files: Collection[Path], width: int) -> set[tuple[str, ...]]:
-        old = {file: file.read_bytes() if file.is_file() else b"" for file in files}
-        changed = [file for file in files if old[file] != new.get(file)]
-        rows = {row[:width] for file in changed for row in _rows(old[file])}
-        return rows and rows - {
-            row[:width] for file in changed for row in _rows(new.get(file, b""))
-        }
-
-    lists = {
-        *folder.glob("photos/*.csv"),
-        *(file for file in new if file.parent == folder / "photos"),
-    }
-    return bool(lost({folder / "labels.csv"} & {*new}, 1)) or any(row[-1] for row in lost(lists, 3))
+    # A photo is known by its path among the labels, and by its file's stamp too in a list.
+    for pattern, width in (f"{name}/inputs/labels.csv", 1), (f"{name}/inputs/photos/*.csv", 3):
+        new = {content for file, content in unwritten.items() if fnmatch(file, pattern)}
+        old = {file.read_bytes() for file in results.glob(pattern) if new}
+        lost = {row for content in old - new for row in _rows(content, width) if row[-1]}
+        if lost and lost.difference(*(_rows(content, width) for content in new - old)):
+            return True
+    return False
 
 
 def _shard_count(folder: Path, photos: int, photos_per_job: int) -> int:
@@ -138,5 +118,6 @@ def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     return text.getvalue().encode()
 
 
-def _rows(content: bytes) -> list[tuple[str, ...]]:
-    return [*map(tuple, csv.reader(io.StringIO(content.decode(errors="replace"), newline="")))][1:]
+def _rows(content: bytes, width: int) -> list[tuple[str, ...]]:
+    rows = csv.reader(io.StringIO(content.decode(errors="replace"), newline=""))
+    return [tuple(row[:width]) for row in rows if row][1:]

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -43,7 +43,6 @@ class Run(Schedule):
         """What the jobs need on the disk before they start, by its path among the results."""
         lock.hold(plan.results, create=False)
         checksums.load(plan.results)
-        plan.files = inputs.checksums_of_named_files(plan)
         read = {}
         for name in config["datasets"]:
             with about(f"data set '{name}'"):
@@ -51,11 +50,12 @@ class Run(Schedule):
                     read[name] = dataset
         facial_hair.plan_studies(plan, read)
         facial_hair.plan_classifiers(plan)
+        plan.files = _checksums(path for path, _ in inputs.named_inputs(plan))
         inputs.check_apart(plan, read)
-        notes = [
-            f"data set '{n}': {note}" for n, one in plan.datasets.items() for note in one.notes
-        ]
-        for note in notes + plan.notes:
+        for name, planned in plan.datasets.items():
+            for note in planned.notes:
+                print(f"evenface: data set '{name}': {note}", file=sys.stderr)
+        for note in plan.notes:
             print(f"evenface: {note}", file=sys.stderr)
         super().__init__(plan)
         self.unwritten |= self.settings() | {PLAN: json.dumps(asdict(plan), indent=1).encode()}
@@ -63,7 +63,7 @@ class Run(Schedule):
     def _enter(self, name: str) -> Dataset | None:
         """Plan a data set, and return it unless the last run's reading of it still stands."""
         plan, config, folder = self.plan, self.plan.config, self.plan.results / name / "inputs"
-        settings, key = config["datasets"][name], _key_of_reading(name, plan)
+        settings, key = config["datasets"][name], _key_of_reading(name, config)
         last = recall(folder / "reading.json")
         kept = last.get("tables", {}).items()
         if key and last.get("key") == key and all(checksum(folder / n) == was for n, was in kept):
@@ -109,17 +109,21 @@ class Run(Schedule):
         checksums.save(self.plan.results)
 
 
-def _key_of_reading(name: str, plan: Plan) -> str | None:
+def _key_of_reading(name: str, config: Mapping[str, Any]) -> str | None:
     """Return a checksum of all that a data set's tables and notes depend on.
 
     There is none if it must be read anyway: to look at its photos, or for a beard study.
     """
-    config, settings = plan.config, plan.config["datasets"][name]
+    settings = config["datasets"][name]
     if FORMATS[settings["format"]].gives == "photos" or _for_beards(name, config):
         return None
-    files = [plan.files.get(settings[key]) for key in PATH_KEYS if key in settings]
+    files = _checksums(settings[key] for key in PATH_KEYS if key in settings)
     readers = (f"evenface.datasets.{kind.module}" for kind in FORMATS.values())
-    return checksum_of([config, files, source.digest(__name__, *readers)]) if all(files) else None
+    return checksum_of([config, files, source.digest(__name__, *readers)])
+
+
+def _checksums(paths: Iterable[str]) -> dict[str, str]:
+    return {path: checksum(path) for path in paths if Path(path).is_file()}
 
 
 def _for_beards(name: str, config: Mapping[str, Any]) -> bool:

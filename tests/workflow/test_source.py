@@ -1,5 +1,6 @@
 """A job's digest changes with the source that it runs, and with no other."""
 
+import ast
 import shutil
 
 import pytest
@@ -34,3 +35,16 @@ def test_an_edit_reaches_the_steps_that_import_it(tmp_path, monkeypatch, module,
         file.write("EDITED = True\n")
     after = digests(package, monkeypatch)
     assert {step for step in STEPS if before[step] != after[step]} == affected
+
+
+def test_the_imports_found_are_those_that_python_parses():
+    for file in source.PACKAGE.rglob("*.py"):
+        parsed = set()
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                parsed |= {source._file(alias.name) for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, file
+                inner = (source._file(f"{node.module}.{alias.name}") for alias in node.names)
+                parsed |= {one or source._file(node.module) for one in inner}
+        assert set(source._imported_by(file)) == parsed - {None}, file

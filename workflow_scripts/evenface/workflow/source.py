@@ -1,11 +1,13 @@
 """A digest of the source that a job runs. Snakemake does not notice edits to imported modules."""
 
-import ast
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
+IMPORT = re.compile(r"^ *(?:from|import) (evenface\S*)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
+"""Parsing the modules would add half a second to every start."""
 
 
 @cache
@@ -37,19 +39,9 @@ def _file(module: str) -> Path | None:
 
 @cache
 def _imported_by(file: Path) -> list[Path]:
-    found: list[Path | None] = []
-    for node in _statements(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.Import):
-            found += [_file(alias.name) for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            module = node.module
-            found += [_file(f"{module}.{alias.name}") or _file(module) for alias in node.names]
-    return [file for file in found if file]
-
-
-def _statements(node: ast.AST) -> list[ast.AST]:
-    """Return all nested statements. Walking expressions too would slow every start."""
-    blocks = (
-        getattr(node, part, ()) for part in ("body", "orelse", "handlers", "finalbody", "cases")
+    found = (
+        _file(f"{module}.{name}") or _file(module)
+        for module, names in IMPORT.findall(re.sub("#.*", "", file.read_text(encoding="utf-8")))
+        for name in re.findall(r"(\w+)(?: as \w+)?", names) or ["__init__"]
     )
-    return [node, *(inner for block in blocks for child in block for inner in _statements(child))]
+    return [file for file in found if file]

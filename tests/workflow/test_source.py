@@ -37,7 +37,8 @@ def test_an_edit_reaches_the_steps_that_import_it(tmp_path, monkeypatch, module,
     assert {step for step in STEPS if before[step] != after[step]} == affected
 
 
-def test_the_imports_found_are_those_that_python_parses():
+def test_no_import_that_python_parses_is_missed():
+    """One in a docstring's example counts too, which can only cause a needless run."""
     for file in source.PACKAGE.rglob("*.py"):
         parsed = set()
         for node in ast.walk(ast.parse(file.read_bytes())):
@@ -47,4 +48,4 @@ def test_the_imports_found_are_those_that_python_parses():
                 assert node.level == 0, file
                 inner = (source._file(f"{node.module}.{alias.name}") for alias in node.names)
                 parsed |= {one or source._file(node.module) for one in inner}
-        assert set(source._imported_by(file)) == parsed - {None}, file
+        assert set(source._imported_by(file)) >= parsed - {None}, file

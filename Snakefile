@@ -5,7 +5,8 @@ Each job is declared in a module of workflow_scripts/evenface/workflow/jobs/:
     faces        fetch_weights, make_photos, detect, list_faces, embed, gather_embeddings,
                  import_embeddings
     calibration  make_pairs, score, calibrate, fit_by_group, ship
-    audit        evaluate, audit, gather_audits, compare_models
+    analyses     one for each module of analyses/: audit, gather_audits, label_errors, evaluate,
+                 compare_models
     facial_hair  paint, train, evaluate_classifier, score_beards, beard_areas, beard_fmr
     report       face_sheets, exhibits, classifier_exhibits, write_report, gate
     prepare      fetch_backbone, check_cuda
@@ -13,9 +14,14 @@ Each job is declared in a module of workflow_scripts/evenface/workflow/jobs/:
 A declaration names its stage, and the targets below ask for the outputs of whole stages.
 """
 
+from importlib.util import find_spec
+
+from snakemake.exceptions import WorkflowError
 from snakemake.utils import min_version
 
 min_version("9.27")
+if not find_spec("numpy"):
+    raise WorkflowError("evenface needs numpy beside Snakemake. Install it there, or use `make run`.")
 
 
 include: "rules/common.smk"

@@ -17,7 +17,7 @@ from benchmarks import NotMeasured, Ratio, compare
 from evenface.analyses.beards.categories import AREAS, CATEGORIES, CATEGORY_OF
 from evenface.analyses.beards.photos import Faces
 from evenface.analyses.beards.study import analyse
-from evenface.analyses.beards.tally import Tally
+from evenface.beard_study.tally import Tally
 from evenface.core.all_pairs import AllPairs
 
 FMR = 1e-4

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from evenface.core import breakdowns, counting, tables
-from evenface.core.sources import Scores
-from evenface.core.tally import People
+from evenface.core.listed import ListedPairs
+from evenface.core.people import People
 from evenface.protocol.pairs import make_pairs
 
 GROUPS = ["a", "b", "c", "d"]
@@ -38,7 +38,9 @@ class Simulator:
         impostor = np.sqrt(0.15) * (own[0, a] + own[0, b] + pairing[a, b]) + np.sqrt(0.55) * noise
         impostor += self.listed["group"].map(dict(zip(GROUPS, shifts, strict=True))).to_numpy()
         genuine = 4.5 + np.sqrt(0.3) * own[1, a] + np.sqrt(0.7) * noise
-        scores = Scores(self.listed.assign(score=np.where(self.listed["same"], genuine, impostor)))
+        scores = ListedPairs(
+            self.listed.assign(score=np.where(self.listed["same"], genuine, impostor))
+        )
         counts = counting.count(
             scores, counting.points_for(scores, targets), self.ways, self.people
         )

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from scipy.stats import chisquare
 
+from evenface.audit import thresholds
 from evenface.core import sampling as impostors
-from evenface.core import thresholds
 from evenface.core.rates import threshold_at_fmr
 from evenface.core.sampling import HeldOutImpostors
 from evenface.groups import of_pair

@@ -10,7 +10,7 @@ import pandas as pd
 
 from evenface.analyses.beards.categories import CATEGORIES, SIDES
 from evenface.analyses.beards.photos import Faces
-from evenface.analyses.beards.tally import Tally
+from evenface.beard_study.tally import Tally
 from evenface.core.all_pairs import AllPairs
 
 DIMENSIONS = 24

@@ -172,7 +172,7 @@ def test_a_beard_study(people, with_paths, tmp_path):
 
 
 def test_the_facial_hair_classifier_from_painting_to_beard_areas(tmp_path, monkeypatch):
-    monkeypatch.setattr(demo, "PHOTOS_EACH", 1)
+    monkeypatch.setattr("evenface.datasets.demo.PHOTOS_EACH", 1)
     monkeypatch.setattr(demo_photos, "PAINTINGS", dict.fromkeys(labels.SPLITS, 2))
     train = {"demo": True, "backbone": "test_resnet", "pretrained": False, "size": 32}
     train |= {"framing": "arcface", "epochs": 1, "variants": ["lcp", "lcp_soft"]}

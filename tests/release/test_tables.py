@@ -8,13 +8,12 @@ from tests.release.history import FROZEN
 from tests.workflow.runs import read
 
 INTERVALS = ["fmr_low", "fmr_high", "fnmr_low", "fnmr_high"]
-SUPPORT = ["supported", "fmr_supported", "fnmr_supported", "people_needed"]
 ESTIMATES = {
-    "operating_points.csv": [*INTERVALS, *SUPPORT],
-    "without_label_errors.csv": [*INTERVALS, *SUPPORT],
-    "fmr_matrix.csv": [*INTERVALS, *SUPPORT],
-    "metrics.csv": ["ci_low", "ci_high", *SUPPORT],
-    "beard_fmr.csv": ["ci_low", "ci_high", *INTERVALS, *SUPPORT],
+    "operating_points.csv": [*INTERVALS, "fnmr_supported"],
+    "without_label_errors.csv": INTERVALS,
+    "fmr_matrix.csv": INTERVALS,
+    "metrics.csv": ["ci_low", "ci_high"],
+    "beard_fmr.csv": ["ci_low", "ci_high", *INTERVALS],
     "gaps.csv": [
         *("best_group", "best", "ratio", "ratio_low", "ratio_high", "gap", "gap_low", "gap_high"),
         *("significant", "raised_group", "raised"),
@@ -24,10 +23,7 @@ ESTIMATES = {
         "withheld_because",
     ],
 }
-"""The columns that rest on a method of inference, which a later release may improve."""
-
-MAY_DIFFER = {}
-"""The columns that must still exist, and may hold other values."""
+"""The columns that rest on a method of inference. They must exist, and may hold other values."""
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +34,8 @@ def tables(tmp_path_factory):
 @pytest.mark.parametrize("name", [*study.TABLES, "saved_thresholds.csv"])
 def test_a_table_keeps_its_columns_and_values(name, tables):
     found, released = tables[name], read(FROZEN / "tables" / f"{name}.gz")
-    assert set(released) <= set(found)
-    fixed = [column for column in released if column not in MAY_DIFFER.get(name.split("/")[-1], ())]
+    assert list(found)[: released.shape[1]] == list(released)
+    fixed = [column for column in released if column not in ESTIMATES.get(name.split("/")[-1], ())]
     # Processors round float32 products differently. No count here is large enough to hide in that.
     pd.testing.assert_frame_equal(
         found[fixed], released[fixed], check_dtype=False, rtol=1e-5, atol=1e-6

@@ -21,13 +21,15 @@ def test_a_rule_fills_every_field_that_its_step_takes(name):
     rule = RULES[name]
     taken = get_type_hints(import_module(f"evenface.steps.{rule.step or name}").run)["job"]
     own = {field.name for field in fields(taken)} - {field.name for field in fields(Job)}
-    assert rule.sources.keys() == own
+    optional = {field.name for field in fields(taken) if field.default in (None, True)}
+    assert own - optional <= rule.sources.keys() <= own
     assert len({tuple(wildcards_in(pattern)) for pattern in rule.outputs}) == 1
 
 
 def test_the_snakefile_lists_every_rule():
     contents = (ROOT / "Snakefile").read_text().split('"""')[1]
-    assert RULES.keys() <= set(re.findall(r"\w+", contents))
+    declared_by_hand = {name for name, rule in RULES.items() if rule.step != "analyse"}
+    assert declared_by_hand <= set(re.findall(r"\w+", contents))
 
 
 def test_the_workflow_loads_without_the_libraries_of_its_jobs():

@@ -7,14 +7,19 @@ import pytest
 
 from evenface.workflow import source
 
-STEPS = ("detect", "embed", "calibrate", "evaluate", "exhibits")
+ANALYSIS = "evenface.analyses.calibration"
+STEPS = {
+    **{step: [f"evenface.steps.{step}"] for step in ("detect", "embed", "calibrate")},
+    "evaluate": ["evenface.steps.analyse", ANALYSIS],
+    "exhibits": ["evenface.steps.exhibits", ANALYSIS],
+}
 
 
 def digests(package, monkeypatch):
     monkeypatch.setattr(source, "PACKAGE", package)
     source.digest.cache_clear()
     try:
-        return {step: source.digest(f"evenface.steps.{step}") for step in STEPS}
+        return {step: source.digest(*own, draws=step == "exhibits") for step, own in STEPS.items()}
     finally:
         source.digest.cache_clear()
 
@@ -23,6 +28,7 @@ def digests(package, monkeypatch):
     ("module", "affected"),
     [
         ("report/figures/rates.py", {"exhibits"}),
+        ("evaluation/measures.py", {"evaluate", "exhibits"}),
         ("faces/views.py", {"detect"}),
         ("faces/embed.py", {"embed"}),
         ("errors.py", set(STEPS)),

@@ -8,6 +8,7 @@ from evenface import released
 
 if TYPE_CHECKING:
     from evenface.calibrators.production import ShippedCalibrator
+    from evenface.in_memory import Measurement
 
 __version__ = "0.1.0"
 
@@ -26,3 +27,18 @@ def load_calibrator(
     from evenface.calibrators.production import load
 
     return load(path, model)
+
+
+def measure(table: Any, embeddings: Any = None, **keywords: Any) -> "Measurement":
+    """Run the whole audit in memory. It needs `evenface[statistics]`, and writes no file.
+
+    Args:
+        table: a data frame or a file's path. With `embeddings`, it has a row for each photo, with
+            `identity` and `group`. Without, it has a row for each pair, with `score`, `same` and,
+            if they are known, `group`, `identity_a` and `identity_b`.
+        embeddings: an array with a vector for each row of `table`.
+        keywords: the config's keys, of the run and of a data set, with the same defaults.
+    """
+    from evenface import in_memory
+
+    return in_memory.measure(table, embeddings, **keywords)

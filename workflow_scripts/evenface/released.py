@@ -18,14 +18,17 @@ def _moved(old: str, new: str, modules: str) -> dict[str, list[str]]:
 PACKAGES = ("audit", "beard_study")
 MODULES = {
     **_moved("evaluation", "core", "all_pairs calibration_error curves fairness intervals"),
-    **_moved("evaluation", "core", "names products rates support"),
-    **_moved("audit", "core", "breakdowns counting culprits tables tally thresholds"),
-    **_moved("beard_study", "analyses.beards", "categories histograms photos study"),
-    **_moved("beard_study", "analyses.beards", "tally thresholds"),
+    **_moved("evaluation", "core", "names products rates"),
+    **_moved("audit", "core", "breakdowns counting culprits tables"),
+    **_moved("beard_study", "analyses.beards", "categories histograms photos study thresholds"),
     "audit.impostors": ["core.sampling"],
     "audit.label_errors": ["analyses.label_errors"],
     "audit.models": ["analyses.comparison"],
-    "audit.scoring": ["core.sources"],
+    "audit.scoring": ["core.sources", "core.listed"],
+    "audit.tally": ["core.people", "core.tally"],
+    "audit.thresholds": ["core.histogram", "released_adapters"],
+    "beard_study.tally": ["released_adapters"],
+    "calibrators.confidence": ["core.confidence", "released_adapters"],
     "report.results": ["core.results"],
     "report.wording": ["wording"],
 }

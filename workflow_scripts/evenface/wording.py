@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evenface.calibrators.catalogue import CALIBRATORS
-from evenface.core.names import RAW
+from evenface.core.names import DELTA, RAW, parts
 from evenface.groups import ALL
 
 EMPTY = "\N{EN DASH}"
@@ -49,18 +49,24 @@ METRICS = {
     "fdr": Metric("FDR", 1, False, 4),
     "garbe": Metric("GARBE", -1, False, 3),
 }
+METRICS |= {name: METRICS[measure] for measure, name in DELTA.items()}
 
 
 def kind_of(metric: str) -> Metric:
     """Return the entry for a name such as `auroc` or `delta_tpr@0.01`."""
-    return METRICS[metric.removeprefix("delta_").partition("@")[0]]
+    return METRICS[parts(metric)[0]]
+
+
+def is_difference(metric: str) -> bool:
+    """Tell whether a metric is a difference from a baseline."""
+    return parts(metric)[0] in DELTA.values()
 
 
 def heading(metric: str) -> str:
     """Return a column's heading, with its target and its unit."""
-    kind, target = kind_of(metric), metric.partition("@")[2]
-    unit = " (points)" if metric.startswith("delta_") else " (%)"
-    return kind.label + (f" at {rate(float(target))}" if target else "") + unit * kind.in_percent
+    kind, target = kind_of(metric), parts(metric)[1]
+    unit = " (points)" if is_difference(metric) else " (%)"
+    return kind.label + (f" at {rate(target)}" if target else "") + unit * kind.in_percent
 
 
 def number(value: float, metric: str) -> str:
@@ -76,7 +82,7 @@ def number(value: float, metric: str) -> str:
     decimals = max(kind.decimals, math.ceil(-math.log10(room))) if room > 1e-12 else kind.decimals
     if kind.in_percent and 1e-12 < abs(value) < 0.1:  # low rates keep two significant digits
         decimals = math.ceil(-math.log10(abs(value))) + 1
-    sign = "+" if metric.startswith("delta_") and value else ""
+    sign = "+" if is_difference(metric) and value else ""
     return f"{value:{sign}.{decimals}f}".replace("-", MINUS)
 
 

@@ -1,1 +1,70 @@
-"""The questions that are asked of a study, a module each."""
+"""The questions that are asked of a study, a module each. `docs/code.md` shows how to add one.
+
+A module has `ANALYSIS = Analysis(...)`, a dataclass `Settings` whose fields are config keys, `run`
+and `sections`. The first two are read from its text, and so hold literals alone: Snakemake and the
+config's checks need them where pandas is not installed.
+"""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal
+
+Part = Literal["photos", "attributes", "calibrators"]
+"""Of a `Study`, beyond its listed pairs. `photos` brings all that counting errors needs."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What the workflow must know of an analysis."""
+
+    rule: str
+    outputs: tuple[str, ...]
+    """Its tables' files. `run` returns each table under its file's stem."""
+    reads: tuple[Part, ...] = ()
+    scope: Literal["model", "method", "dataset"] = "model"
+    """`model`: `run(study, settings)`. `dataset`: `run(studies, settings)`, with one for each of
+    two or more models. `method`: `run(study, settings, method)` for the raw score and for each
+    calibrator, and then `gather(tables, settings)` on their tables, stacked."""
+    keys: Mapping[str, Any] = field(default_factory=dict)
+    """The JSON schema of each key that it adds to a data set's config."""
+    order: int = 100
+    """Its place in the report."""
+    name: str = ""
+    settings: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The file of each table, by the table's name."""
+        return {Path(file).stem: file for file in self.outputs}
+
+    @property
+    def module(self) -> ModuleType:
+        """Its code."""
+        return import_module(f"{__name__}.{self.name}")
+
+    def settings_in(self, config: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the fields of its `Settings`, from a data set's config."""
+        return {key: config[key] for key in self.settings if key in config}
+
+
+@cache
+def registry() -> dict[str, Analysis]:
+    """Return the analysis of each module of this package that declares one, in their order."""
+    found = filter(None, map(_declared, sorted(Path(__file__).parent.glob("*.py"))))
+    return {one.name: one for one in sorted(found, key=lambda one: one.order)}
+
+
+def _declared(file: Path) -> Analysis | None:
+    analysis, keys = None, []
+    for node in ast.parse(file.read_bytes()).body:
+        match node:
+            case ast.Assign([ast.Name("ANALYSIS")], ast.Call(keywords=given)):
+                analysis = Analysis(**{str(one.arg): ast.literal_eval(one.value) for one in given})
+            case ast.ClassDef("Settings", body=body):
+                keys = [ast.unparse(one.target) for one in body if isinstance(one, ast.AnnAssign)]
+    return analysis and replace(analysis, name=file.stem, settings=tuple(keys))

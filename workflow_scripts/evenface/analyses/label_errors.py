@@ -1,15 +1,38 @@
-"""Labels that are likely wrong: one person under two names, or a photo under another's name.
+"""The people behind the raw score's errors, and the labels that are likely wrong.
 
-A person's template is the direction of their photos' sum. Distances between templates are judged
-against those to the next nearest, since a model packs some groups' faces closer than others'.
+One person may be under two names, or a photo under another's name. A person's template is the
+direction of their photos' sum. Distances between templates are judged against those to the next
+nearest, since a model packs some groups' faces closer than others'.
 """
+
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from evenface.core.breakdowns import Breakdown
+from evenface.analyses import Analysis
+from evenface.core import tables
+from evenface.core.breakdowns import GROUP, Breakdown
+from evenface.core.culprits import Culprits
+from evenface.core.direction import for_user
+from evenface.core.names import RAW
+from evenface.core.results import Results, Tables
+from evenface.core.study import Study
+from evenface.report.exhibits import Section
 
+ANALYSIS = Analysis(
+    rule="label_errors",
+    reads=("photos",),
+    outputs=(
+        "worst_errors.csv",
+        "error_identities.csv",
+        "label_errors.csv",
+        "without_label_errors.csv",
+    ),
+    order=20,
+)
 TWO_NAMES, ODD_PHOTO = "one_person_two_names", "photo_of_someone_else"
 COLUMNS = [
     *("kind", "evidence", "score", "identity_a", "identity_b", "path_a", "path_b"),
@@ -23,6 +46,38 @@ FURTHER = 1.1
 """A photo is flagged if it is this many times further from its own name than from the nearest."""
 
 BLOCK = 1024
+
+
+@dataclass
+class Settings:
+    """It needs no keys but those of the study's `counting`."""
+
+
+def run(study: Study, settings: Settings) -> Tables:
+    """Return the worst errors at the first point, the suspects, and the rates without them."""
+    if study.embeddings:
+        suspects = from_embeddings(study.embedded, study.embeddings.vectors, study.listed)
+    else:
+        suspects = from_scores(study.faces, study.pairs)
+    counter = study.counter(RAW)
+    culprits = Culprits(study.faces, study.by_group, counter.points[0])
+    counts = counter.count({"cleaned": without(suspects, study.faces, study.by_group)}, culprits)
+    culprits.sharpen(counter.source)
+    rates = tables.operating_points(counts, "cleaned", counter.source.available)
+    found = {
+        "worst_errors": culprits.pairs(),
+        "error_identities": culprits.people(),
+        "label_errors": suspects,
+        "without_label_errors": tables.occupied(rates.assign(attribute=GROUP)),
+    }
+    return {name: for_user(table, study.higher_is_same) for name, table in found.items()}
+
+
+def sections(results: Results, figures: Path) -> list[Section]:
+    """Return the tables of suspects and of the worst errors."""
+    from evenface.report.audit_sections import AuditSections
+
+    return [AuditSections.of(results, figures).people()]
 
 
 def from_embeddings(faces: pd.DataFrame, vectors: np.ndarray, listed: pd.DataFrame) -> pd.DataFrame:
@@ -83,7 +138,9 @@ def without(suspects: pd.DataFrame, faces: pd.DataFrame, breakdown: Breakdown) -
         gone[maybe] |= np.isin(person[a[maybe]] * len(names) + person[b[maybe]], keys)
         return np.where(gone, -1, breakdown.cells(a, b))
 
-    return Breakdown(breakdown.names, cells)
+    usual = np.arange(len(faces)) if breakdown.kinds is None else breakdown.kinds
+    kinds = np.unique([usual, odd, np.where(has_twin, person, -1)], axis=1, return_inverse=True)[1]
+    return Breakdown(breakdown.names, cells, kinds)
 
 
 def _summed_cosines(vectors: np.ndarray, sums: np.ndarray, person: np.ndarray) -> np.ndarray:

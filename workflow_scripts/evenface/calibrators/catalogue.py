@@ -37,6 +37,8 @@ def create(
     name: str, settings: Mapping[str, Any] | None = None, seed: int = 0, device: str = "cpu"
 ) -> Calibrator:
     """Return an unfitted calibrator, with defaults for the settings that are not given."""
-    if name not in CLASSES:
-        raise InputError(f"There is no calibrator '{name}'. {suggest(name, CLASSES)}")
-    return CLASSES[name](name, CALIBRATORS[name].complete(name, settings or {}), seed, device)
+    if name not in CALIBRATORS:
+        raise InputError(f"There is no calibrator '{name}'. {suggest(name, CALIBRATORS)}")
+    entry = CALIBRATORS[name]
+    kind = CLASSES.get(name) or resolve_name(f"{__package__}.{entry.module}:{entry.class_name}")
+    return kind(name, entry.complete(name, settings or {}), seed, device)

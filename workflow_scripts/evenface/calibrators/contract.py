@@ -146,7 +146,7 @@ class Calibrator(ABC):
         self._check_pairs(pairs, needs_groups=self.entry.needs_groups_to_fit)
         if self.entry.needs_identities and (pairs.identity_a is None or pairs.identity_b is None):
             raise self._lacks("the identity of each face")
-        arrays, notes = self._fit(pairs, self._checked_labels(same, len(pairs)))
+        arrays, notes = self._fit(pairs, self.checked_labels(same, len(pairs)))
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise InputError(f"Fitting '{self.name}' diverged. Lower its learning rate.")
         if self.entry.needs_embeddings:
@@ -233,7 +233,8 @@ class Calibrator(ABC):
                 "out the pairs whose faces have no embedding."
             )
 
-    def _checked_labels(self, same: np.ndarray, count: int) -> np.ndarray:
+    def checked_labels(self, same: np.ndarray, count: int) -> np.ndarray:
+        """Return `same` as a mask, if it has enough pairs of both classes to fit on."""
         if np.shape(same) != (count,) or not np.isin(same, (0, 1)).all():
             raise InputError(f"'same' must hold a 0 or a 1 for each of the {count} pairs.")
         same = np.asarray(same, dtype=bool)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from evenface.calibrators import arguments, storage
 from evenface.calibrators.contract import Calibrator, Pairs, sigmoid
 from evenface.calibrators.features import cosines
+from evenface.core.direction import signed
 from evenface.errors import InputError
 
 STUDY_KEY = "study"
@@ -54,6 +55,8 @@ class ShippedCalibrator:
         self.study_prior: float = study["prior"]
         """The share of genuine pairs that the probabilities assume unless `prior` is given."""
         self.confidence: float = study["confidence"]
+        self.population: str | dict[str, float] = study.get("population", "pairs")
+        """How groups weigh in the FMR that the thresholds keep."""
         self.failed_scores: list[float] = study["failed_scores"]
         self.caveats: list[str] = study["caveats"]
         """Reasons why the thresholds may hold with less than that confidence."""
@@ -136,7 +139,7 @@ class ShippedCalibrator:
             )
         cosine = self._study["cosine"]
         values = arguments.scores(scores, cosine, self._study["failed_scores"])
-        pairs = Pairs(values if self._study["higher_is_same"] else -values, cosine=cosine)
+        pairs = Pairs(signed(values, self._study["higher_is_same"]), cosine=cosine)
         return self._calibrator.logits(self._grouped(pairs, groups))
 
     def _grouped(self, pairs: Pairs, groups: Any) -> Pairs:

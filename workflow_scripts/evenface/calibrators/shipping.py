@@ -1,20 +1,64 @@
 """Fit a calibrator on a whole study, and save it with thresholds that hold on new people."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evenface.calibrators import storage
-from evenface.calibrators.confidence import MIN_PEOPLE, allowed_rate, effective_pairs, pairs_needed
 from evenface.calibrators.contract import Calibrator, Pairs
 from evenface.calibrators.production import STUDY_KEY, ShippedCalibrator, Threshold, load
-from evenface.core import rates
+from evenface.core.breakdowns import GROUP
+from evenface.core.confidence import MIN_PEOPLE, allowed_rate, effective_trials, pairs_needed
+from evenface.core.counting import Point, count
+from evenface.core.rates import threshold_at_fmr
+from evenface.core.settings import Counting
+from evenface.core.study import Study
+from evenface.core.support import MIN_ERRORS
+from evenface.core.thresholds import find_thresholds
 from evenface.errors import InputError
-from evenface.groups import NOT_IN_GAPS
+from evenface.groups import NOT_IN_GAPS, UNKNOWN
+
+
+def ship_study(
+    calibrator: Calibrator,
+    pairs: Pairs,
+    study: Study,
+    path: Path | str,
+    *,
+    model: Mapping[str, Any],
+    confidence: float = 0.95,
+    failed_scores: Sequence[float] = (),
+) -> ShippedCalibrator:
+    """Do as `ship` does, with thresholds from all the pairs that the calibrator is judged on.
+
+    `pairs` are the study's listed pairs. It holds the calibrator's folds under its name.
+    """
+    targets, same = study.counting.target_fmr, study.listed["same"].to_numpy()
+    if not 0.5 < confidence < 1:
+        raise InputError(f"threshold_confidence lies between 0.5 and 1, unlike {confidence}.")
+    if not all(0 < target < 1 for target in targets):
+        raise InputError(f"Each target FMR lies between 0 and 1, unlike {list(targets)}.")
+    logits = calibrator.fit(pairs, same).logits(pairs)
+    record = {
+        "model": {"name": "external", **model},
+        "dimensions": None if pairs.embeddings is None else pairs.embeddings.shape[1],
+        "cosine": pairs.cosine,
+        "higher_is_same": study.higher_is_same,
+        "failed_scores": [float(score) for score in failed_scores],
+        "groups": _groups(pairs) if calibrator.entry.needs_groups_to_predict else [],
+        "prior": same.mean(),
+        "confidence": confidence,
+        "population": study.counting.population,
+        "caveats": list(_caveats(study.listed)),
+        "thresholds": [asdict(one) for one in _thresholds(study, calibrator, logits, confidence)],
+    }
+    storage.save(calibrator, path, {STUDY_KEY: json.dumps(record)})
+    return load(path)
 
 
 def ship(
@@ -31,7 +75,7 @@ def ship(
     higher_is_same: bool = True,
     failed_scores: Sequence[float] = (),
 ) -> ShippedCalibrator:
-    """Fit `calibrator` on all the pairs, save it to `path`, and return it as loaded from there.
+    """Fit `calibrator` on a list of pairs, save it to `path`, and return it as loaded from there.
 
     Args:
         calibrator: from `catalogue.create`, with the settings and seed of the folds' fits.
@@ -47,85 +91,72 @@ def ship(
         higher_is_same: False if `pairs.scores` are a vendor's distances, negated.
         failed_scores: what that vendor writes when it could not compare.
     """
-    if not 0.5 < confidence < 1:
-        raise InputError(f"threshold_confidence lies between 0.5 and 1, unlike {confidence}.")
-    if not all(0 < target < 1 for target in target_fmr):
-        raise InputError(f"Each target FMR lies between 0 and 1, unlike {list(target_fmr)}.")
     fold, fold_logits = _checked_folds(fold, fold_logits, len(pairs))
-    fitted = calibrator.fit(pairs, same).logits(pairs)
-    same = np.asarray(same, dtype=bool)
-    people, caveats = _people(pairs, same, fold)
-    evidence = _Evidence(same, fold, fold_logits, fitted, people[:, ~same])
-    study = {
-        "model": {"name": "external", **model},
-        "dimensions": None if pairs.embeddings is None else pairs.embeddings.shape[1],
-        "cosine": pairs.cosine,
-        "higher_is_same": higher_is_same,
-        "failed_scores": [float(score) for score in failed_scores],
-        "groups": _groups(pairs) if calibrator.entry.needs_groups_to_predict else [],
-        "prior": same.mean(),
-        "confidence": confidence,
-        "caveats": caveats,
-        "thresholds": [asdict(evidence.threshold(float(fmr), confidence)) for fmr in target_fmr],
-    }
-    storage.save(calibrator, path, {STUDY_KEY: json.dumps(study)})
-    return load(path)
+    listed = pd.DataFrame({"same": calibrator.checked_labels(same, len(pairs)), "fold": fold + 1})
+    for side, names in (("a", pairs.identity_a), ("b", pairs.identity_b)):
+        listed[f"identity_{side}"] = "" if names is None else pd.Series(names).astype(str)
+    listed = listed.assign(group=UNKNOWN, group_a=UNKNOWN, group_b=UNKNOWN)
+    counting = Counting([float(target) for target in target_fmr])
+    study = Study(listed, higher_is_same, {calibrator.name: fold_logits}, counting=counting)
+    options: dict[str, Any] = {"confidence": confidence, "failed_scores": failed_scores}
+    return ship_study(calibrator, pairs, study, path, model=model, **options)
 
 
-@dataclass(frozen=True)
-class _Evidence:
-    """What the folds' fits and the shipped fit make of a study's pairs."""
+def _thresholds(
+    study: Study, fitted: Calibrator, listed_logits: np.ndarray, confidence: float
+) -> Iterator[Threshold]:
+    """Yield the threshold for each target, or the reason for having none."""
+    targets, held_out = study.counting.target_fmr, study.source(fitted.name)
+    if not targets:
+        return
+    impostors, shares = sum(held_out.counted.values()), study.shares(held_out)
+    trials, people = effective_trials(held_out, study.people, targets, confidence, shares)
+    reasons = [
+        _shortfall(*own, impostors, people, confidence) for own in zip(targets, trials, strict=True)
+    ]
+    rates = [
+        0.0 if reason else allowed_rate(fmr, own, confidence)
+        for fmr, own, reason in zip(targets, trials, reasons, strict=True)
+    ]
+    # The shipped fit is another than those of the folds, so the threshold must hold for it too.
+    logits = np.array(find_thresholds(held_out, rates, shares))
+    logits += [max(0.0, _shift(study, fitted.name, listed_logits, rate)) for rate in rates]
+    own_pairs = study.source_of(listed_logits, [fitted] * study.listed["fold"].max())
+    logits = np.maximum(logits, find_thresholds(own_pairs, rates, shares))
+    # Other hardware or another batch rounds differently, and must not lift a tie above it.
+    logits += 1e-9 * np.maximum(1, np.abs(logits))
+    by_group = {GROUP: study.by_group}
+    counts = count(held_out, list(map(Point, logits)), by_group, study.people, shares=shares)
+    for index, (fmr, reason) in enumerate(zip(targets, reasons, strict=True)):
+        if reason:
+            yield Threshold(fmr, None, impostors, trials[index], withheld_because=reason)
+        else:
+            errors = counts.fmr(GROUP, index).value[0], counts.fnmr(GROUP, index).value[0]
+            yield Threshold(fmr, logits[index], impostors, trials[index], *errors)
 
-    same: np.ndarray
-    fold: np.ndarray
-    """From 0."""
-    fold_logits: np.ndarray
-    shipped_logits: np.ndarray
-    impostor_people: np.ndarray
 
-    def threshold(self, fmr: float, confidence: float) -> Threshold:
-        """Return the threshold for one target, or the reason for having none."""
-        held_out = self.fold_logits[self.fold, np.arange(len(self.fold))]
-        impostors = held_out[~self.same]
-        person_a, person_b = self.impostor_people
-        trials = effective_pairs(impostors, person_a, person_b, fmr, confidence)
-        if reason := self._shortfall(fmr, trials, confidence):
-            return Threshold(fmr, None, len(impostors), trials, withheld_because=reason)
-        rate = allowed_rate(fmr, trials, confidence)
-        logit = rates.threshold_at_fmr(impostors, rate)
-        logit = max(logit, self._carried_over(logit, rate))
-        # Other hardware or another batch rounds differently, and must not lift a tie above it.
-        logit += 1e-9 * max(1, abs(logit))
-        errors = rates.fmr(impostors, logit), rates.fnmr(held_out[self.same], logit)
-        return Threshold(fmr, logit, len(impostors), trials, *errors)
+def _shift(study: Study, name: str, shipped: np.ndarray, rate: float) -> float:
+    """Return how far the shipped fit's threshold lies above the folds' fits', each on the listed
+    pairs that it was fitted on."""
+    fold, impostor = study.listed["fold"].to_numpy(), study.listed["same"].to_numpy() == 0
+    rate, logits = min(max(rate, MIN_ERRORS / impostor.sum()), 0.5), study.logits[name]
+    of_folds = [threshold_at_fmr(logits[k - 1, impostor & (fold != k)], rate) for k in set(fold)]
+    return threshold_at_fmr(shipped[impostor], rate) - float(np.nanmean(of_folds))
 
-    def _carried_over(self, logit: float, rate: float) -> float:
-        """Return the shipped fit's equivalent of a threshold on the folds' fits.
 
-        A new fit's logits may all lie a little higher. So take the threshold for `rate` on its own
-        calibration pairs, and add what the folds' fits needed on top of theirs for new people.
-        """
-        on_own_pairs = [
-            rates.threshold_at_fmr(self.fold_logits[fold, ~self.same & (self.fold != fold)], rate)
-            for fold in np.unique(self.fold)
-        ]
-        on_top = max(0.0, logit - float(np.nanmean(on_own_pairs)))
-        return rates.threshold_at_fmr(self.shipped_logits[~self.same], rate) + on_top
-
-    def _shortfall(self, fmr: float, trials: float, confidence: float) -> str | None:
-        people = np.unique(self.impostor_people).size
-        if people < MIN_PEOPLE:
-            return (
-                f"The study's impostor pairs show {people} people, and a threshold takes at least "
-                f"{MIN_PEOPLE}. Add people."
-            )
-        if trials < (needed := pairs_needed(fmr, confidence)):
-            return (
-                f"The study's {self.impostor_people.shape[1]:,} impostor pairs tell as much as "
-                f"{trials:,.0f} independent ones, and this FMR takes at least {needed:,.0f} at "
-                f"{100 * confidence:g}% confidence. Add people, or choose a higher FMR."
-            )
-        return None
+def _shortfall(fmr: float, trials: float, pairs: int, people: int, confidence: float) -> str | None:
+    if people < MIN_PEOPLE:
+        return (
+            f"The study's impostor pairs show {people} people, and a threshold takes at least "
+            f"{MIN_PEOPLE}. Add people."
+        )
+    if trials < (needed := pairs_needed(fmr, confidence)):
+        return (
+            f"The study's {pairs:,} impostor pairs tell as much as {trials:,.0f} independent ones, "
+            f"and this FMR takes at least {needed:,.0f} at {100 * confidence:g}% confidence. Add "
+            "people, or choose a higher FMR."
+        )
+    return None
 
 
 def _checked_folds(
@@ -142,31 +173,20 @@ def _checked_folds(
     return fold, logits
 
 
-def _people(pairs: Pairs, same: np.ndarray, fold: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """Return a number for the person on each side of each pair, and what weakens the bound."""
-    names = np.full((2, len(pairs)), "")
-    if pairs.identity_a is not None and pairs.identity_b is not None:
-        names = np.array(pairs.identities(), dtype=str)
-    people = np.unique(names, return_inverse=True)[1].reshape(names.shape)
-    # Without a name, a photo is the nearest thing to a person; without that, a side of a pair.
-    photos = np.arange(names.size).reshape(names.shape)
-    if pairs.a is not None and pairs.b is not None:
-        photos = np.array([pairs.a, pairs.b])
-    people = np.where(names == "", people.max() + 1 + photos, people)
-
-    caveats = []
-    if nameless := np.count_nonzero((names == "").any(axis=0) & ~same):
-        caveats.append(
+def _caveats(listed: pd.DataFrame) -> Iterator[str]:
+    """Yield what weakens the thresholds' bound."""
+    blank = (listed[["identity_a", "identity_b"]] == "").any(axis=1)
+    if nameless := (blank & (listed["same"] == 0)).sum():
+        yield (
             f"{nameless:,} impostor pairs lack identities and count as different people. If they "
             "share people, the thresholds hold with less than their stated confidence."
         )
-    memberships = np.unique(people * (fold.max() + 1) + fold) // (fold.max() + 1)
-    if shared := np.count_nonzero(np.bincount(memberships) > 1):
-        caveats.append(
+    sides = listed.melt("fold", ["identity_a", "identity_b"], value_name="name").query("name != ''")
+    if shared := (sides.groupby("name")["fold"].nunique() > 1).sum():
+        yield (
             f"{shared:,} people are in more than one fold. A calibrator that reads embeddings may "
             "do better on them than on new people."
         )
-    return people, caveats
 
 
 def _groups(pairs: Pairs) -> list[str]:

@@ -13,7 +13,7 @@ from evenface.errors import InputError
 from evenface.files import replacing
 
 FORMAT = "evenface-calibrator"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _OWN_KEYS = ("format", "format_version", "name", "settings", "seed", "notes", "sha256")
 
 

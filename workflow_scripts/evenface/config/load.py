@@ -9,6 +9,7 @@ from typing import Any
 import jsonschema
 import yaml
 
+from evenface.analyses import registry
 from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.config.facial_hair import check_study, variants_of
 from evenface.config.parse import merge, read_yaml, typed
@@ -32,6 +33,7 @@ def schema(own_models: Iterable[str] = ()) -> dict[str, Any]:
     whole: dict[str, Any] = yaml.safe_load(Path(__file__).with_name("schema.yaml").read_bytes())
     top = whole["properties"]
     dataset = top["datasets"]["additionalProperties"]["properties"]
+    dataset |= _keys_of_analyses()
     for names in (top["calibrators"], dataset["calibrators"], dataset["per_group_fits"]):
         names["items"]["enum"] = list(CALIBRATORS)
     top["calibrator_settings"]["properties"] = {
@@ -50,6 +52,10 @@ def schema(own_models: Iterable[str] = ()) -> dict[str, Any]:
     dataset["crop_template"]["enum"] = list(TEMPLATES)
     dataset["models"]["items"]["enum"] = [*MODELS, *own_models]
     return whole
+
+
+def _keys_of_analyses() -> dict[str, Any]:
+    return {key: rule for one in registry().values() for key, rule in one.keys.items()}
 
 
 def load_config(
@@ -154,7 +160,7 @@ def _dataset(name: str, settings: dict[str, Any], given: Mapping[str, Any]) -> d
     """Keep the keys that the data set's format takes, and refuse the others."""
     where = f"Config: datasets.{name}"
     kind = FORMATS[settings["format"]]
-    keys = (*FOR_EVERY_FORMAT, *kind.required, *kind.optional)
+    keys = (*FOR_EVERY_FORMAT, "population", *_keys_of_analyses(), *kind.required, *kind.optional)
     for key in given:
         if key not in keys:
             raise InputError(

@@ -70,7 +70,9 @@ def merge(base: Any, override: Any) -> Any:
 def typed(value: Any, schema: Mapping[str, Any], where: str = "") -> Any:
     """Return `value` in the schema's types, with its defaults; refuse unknown keys."""
     kind = schema.get("type")
-    if isinstance(kind, list):  # one value or a list of them, or one that may be left unset
+    if kind == ["string", "object"]:
+        kind = "object" if isinstance(value, Mapping) else "string"
+    elif isinstance(kind, list):  # one value or a list of them, or one that may be left unset
         other = next(k for k in kind if k != "array")
         listed = isinstance(value, list) or (other == "object" and isinstance(value, str))
         kind = "array" if listed else other

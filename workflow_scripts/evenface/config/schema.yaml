@@ -77,8 +77,14 @@ properties:
         max_genuine_per_identity: {type: integer, minimum: 1, default: 200}
         evaluation_impostors:
           type: string
-          pattern: "^(auto|balanced|all|[1-9][0-9]*([.][0-9]+)?([eE][+]?[0-9]+)?)$"
+          pattern: "^(auto|exhaustive|balanced|all|[1-9][0-9]*([.][0-9]+)?([eE][+]?[0-9]+)?)$"
           default: auto
+        population:
+          type: [string, object]
+          minLength: 1
+          minProperties: 1
+          additionalProperties: {type: number, minimum: 0}
+          default: pairs
         thresholds: {type: array, items: {type: number}, uniqueItems: true, default: []}
         match_rule: {type: string, enum: [">", ">=", "<", "<="], default: ">"}
         report_by:

@@ -10,6 +10,9 @@ import pandas as pd
 
 from evenface.groups import MIXED, NOT_IN_GAPS, UNKNOWN
 
+GROUP = "group"
+"""The name of the breakdown by the study's groups."""
+
 
 @dataclass(frozen=True)
 class Breakdown:
@@ -17,6 +20,8 @@ class Breakdown:
 
     names: list
     cells: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    kinds: np.ndarray | None = None
+    """A number for each photo, shared by photos that fall into the same cells with any partner."""
 
 
 def by_value(values: pd.Series, also: Iterable[str] = ()) -> Breakdown:
@@ -25,7 +30,7 @@ def by_value(values: pd.Series, also: Iterable[str] = ()) -> Breakdown:
     table = np.full((len(names), len(names)), names.index(MIXED), np.int16)
     np.fill_diagonal(table, range(len(names)))
     table[-1] = table[:, -1] = names.index(UNKNOWN)
-    return _looked_up(names, table, pd.Index(names).get_indexer(values))
+    return by_table(names, table, pd.Index(names).get_indexer(values))
 
 
 def by_two_groups(groups: pd.Series) -> Breakdown:
@@ -36,12 +41,13 @@ def by_two_groups(groups: pd.Series) -> Breakdown:
     for cell, (one, other) in enumerate(sides):
         table[one, other] = table[other, one] = cell
     names = [(known[one], known[other]) for one, other in sides]
-    return _looked_up(names, table, pd.Index(known).get_indexer(groups) % len(table))
+    return by_table(names, table, pd.Index(known).get_indexer(groups) % len(table))
 
 
-def _looked_up(names: list, table: np.ndarray, codes: np.ndarray) -> Breakdown:
+def by_table(names: list, table: np.ndarray, codes: np.ndarray) -> Breakdown:
+    """A pair's cell is the entry of a symmetric table at its two photos' codes."""
     offsets, flat = codes * len(table), table.ravel()
-    return Breakdown(names, lambda a, b: flat[offsets[a] + codes[b]])
+    return Breakdown(names, lambda a, b: flat[offsets[a] + codes[b]], codes)
 
 
 def _in_order(name: str) -> tuple[bool, list[tuple[float, str]]]:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from evenface.core.breakdowns import Breakdown
 from evenface.core.counting import Point
-from evenface.core.sampling import Block
+from evenface.core.sources import Block, PairSource
 
 SHOWN = 10
 KINDS = ("false_match", "false_non_match")
@@ -18,18 +18,24 @@ class Culprits:
 
     def __init__(self, faces: pd.DataFrame, by_group: Breakdown, point: Point) -> None:
         self._faces, self._by_group, self._point = faces, by_group, point
-        self._worst = {
-            kind: Block(np.empty(0, int), np.empty(0, int), np.empty(0)) for kind in KINDS
-        }
+        self._worst = dict.fromkeys(KINDS, Block.joined([]))
         self._group = pd.factorize(faces["group"])[0]
         self._errors = np.zeros((len(KINDS), len(faces)), np.int64)
 
     def __call__(self, block: Block, same: bool) -> None:
-        wrong = block.where(self._point.matches(block.score) != same)
+        wrong = block.where(self._point.errors(block, same))
         within = self._group[wrong.a] == self._group[wrong.b]
         for side in (wrong.a, wrong.b):
             np.add.at(self._errors[int(same)], side[within], 1)
-        kept = Block(*map(np.concatenate, zip(self._worst[KINDS[same]], wrong, strict=True)))
+        self._keep(Block.joined([self._worst[KINDS[same]], wrong]), same)
+
+    def sharpen(self, source: PairSource) -> None:
+        """Give the kept pairs their exact scores."""
+        for same, kind in enumerate(KINDS):
+            source.sharpen(self._worst[kind], -np.inf, np.inf)
+            self._keep(self._worst[kind], bool(same))
+
+    def _keep(self, kept: Block, same: bool) -> None:
         cells = self._by_group.cells(kept.a, kept.b)
         order = np.lexsort((kept.score if same else -kept.score, cells))
         rank = np.arange(len(order)) - cells[order].searchsorted(cells[order])

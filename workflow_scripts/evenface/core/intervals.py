@@ -1,11 +1,12 @@
-"""From bootstrap replicates to 95% intervals on rates, gaps, ratios and differences.
+"""From replicates to 95% intervals on rates, gaps, ratios and differences.
 
-Rates get Wilson intervals on an effective sample size. These are combined by MOVER, the method
-of variance estimates recovery of Donner and Zou. Percentiles of max - min are never used: they
-cannot cover a true gap of zero.
+Error rates get Korn and Graubard's interval on an effective sample size, from a jackknife over
+people. These are combined by MOVER, the method of variance estimates recovery of Donner and Zou.
+Percentiles of max - min are never used: they cannot cover a true gap of zero.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
@@ -22,7 +23,7 @@ NO_INTERVAL: Interval = (np.array([np.nan]), np.array([np.nan]))
 
 @dataclass(frozen=True)
 class Estimate:
-    """One figure for each of several groups, with its bootstrap replicates."""
+    """One figure for each of several groups, with replicates that vary as a bootstrap's do."""
 
     value: np.ndarray
     replicates: np.ndarray
@@ -31,17 +32,43 @@ class Estimate:
     people: np.ndarray
     fixed_threshold: bool = False
     """Whether this is a rate at one threshold, the same in every replicate."""
+    trials: np.ndarray | None = None
+    """The independent trials that the pairs are worth if they show no error; `people` if None."""
+    ceiling: np.ndarray | None = None
+    """For a rate at an overall FMR, the most that it can be. Such rates are compared in pairs."""
+    between_people: bool = False
+    """Whether its pairs each show two people, who have other pairs too."""
 
     def of(self, groups: np.ndarray) -> "Estimate":
         """Return the chosen groups, less those whose figure is undefined."""
-        kept = groups & ~np.isnan(self.value)
-        return Estimate(
-            self.value[kept],
-            self.replicates[kept],
-            self.pairs[kept],
-            self.people[kept],
-            self.fixed_threshold,
-        )
+        return self.at(groups & ~np.isnan(self.value))
+
+    def at(self, rows: np.ndarray) -> "Estimate":
+        """Return the rows that a mask or positions select."""
+        return replace(self, **{name: array[rows] for name, array in self._arrays().items()})
+
+    def mixed(self, weights: np.ndarray) -> "Estimate":
+        """Return the weighted mean of the groups after the first row, which is everyone."""
+        own, weights = self.of(np.r_[False, weights > 0]), weights[None, weights > 0]
+        deviations = np.nan_to_num(own.replicates - own.value[:, None])
+        sizes = {
+            name: 1 / (weights**2 @ (1 / size))
+            for name in ("pairs", "people", "trials")
+            if (size := getattr(own, name)) is not None
+        }
+        value = weights @ own.value
+        return replace(self, value=value, replicates=value + weights @ deviations, **sizes)
+
+    def with_influence(self, influence: np.ndarray) -> "Estimate":
+        """Return this estimate with replicates whose `deviations` are these."""
+        spread = influence * np.sqrt(max(influence.shape[1] - 1, 1))
+        return replace(self, replicates=self.value[:, None] + spread)
+
+    def with_everyone(self, everyone: "Estimate") -> "Estimate":
+        """Return this estimate with another first row."""
+        first = everyone._arrays()
+        rows = {name: np.r_[first[name], array[1:]] for name, array in self._arrays().items()}
+        return replace(self, **rows)
 
     def minus(self, other: "Estimate") -> "Estimate":
         """Return the paired difference from an estimate on the same pairs and weights."""
@@ -57,31 +84,52 @@ class Estimate:
         return np.where(known, self.replicates - mean, 0) / np.sqrt(np.maximum(count - 1, 1))
 
     def variance(self) -> np.ndarray:
-        """Return the bootstrap variance, times n / (n - 1) for n people."""
+        """Return the replicates' variance, times n / (n - 1) for n people."""
         return (self.deviations() ** 2).sum(axis=1) * self.people / self._degrees_of_freedom()
 
     def quantile(self, alpha: float) -> np.ndarray:
         """Return Student's two-sided quantile: a few people give a poor estimate of variance."""
         return stdtrit(self._degrees_of_freedom(), 1 - alpha / 2)
 
+    def _arrays(self) -> dict[str, Any]:
+        return {name: own for name, own in vars(self).items() if isinstance(own, np.ndarray)}
+
     def _degrees_of_freedom(self) -> np.ndarray:
         return np.maximum(self.people - 1, 1)
 
 
 def jackknife(
-    errors: np.ndarray, pairs: np.ndarray, people: np.ndarray, people_in_a_pair: int
+    errors: np.ndarray,
+    pairs: np.ndarray,
+    people: np.ndarray,
+    people_in_a_pair: int = 1,
+    totals: tuple[np.ndarray, ...] | None = None,
+    counted: np.ndarray | None = None,
 ) -> Estimate:
     """Return rates whose replicates each leave out one person, with all of that person's pairs.
 
-    `errors` and `pairs` have a row for each rate and a column for each person, and count a pair
-    under each of its people. The replicates are spread out to vary as a bootstrap's would.
+    Args:
+        errors, pairs: a row for each rate and a column for each person. A pair counts under each
+            of its people.
+        people: each rate's effective number of people.
+        people_in_a_pair: gives the `totals` from the rows' sums.
+        totals: in its place, each rate's errors and pairs.
+        counted: each rate's number of pairs, if the other arrays are weighted.
     """
-    total = pairs.sum(axis=1, keepdims=True) // people_in_a_pair
-    wrong = errors.sum(axis=1, keepdims=True) // people_in_a_pair
-    value = share(wrong, total)
-    size = max(pairs.shape[1], 1)
-    spread = (size - 1) / np.sqrt(size) * (share(wrong - errors, total - pairs) - value)
-    return Estimate(value[:, 0], value + spread, total[:, 0], people, fixed_threshold=True)
+    wrong, total = totals or (own.sum(axis=1) // people_in_a_pair for own in (errors, pairs))
+    counted = total if counted is None else counted
+    value, size = share(wrong, total), max(pairs.shape[1], 1)
+    rest = total[:, None] - pairs
+    rest = np.where(rest > 1e-9 * total[:, None], rest, 0)  # weights are summed with rounding
+    change = share(wrong[:, None] - errors, rest) - value[:, None]
+    replicates = value[:, None] + (size - 1) / np.sqrt(size) * change
+    # Without an error, nothing shows how errors cluster. They are taken to come a photo at a time:
+    # one against all of another person's photos, or against the rest of its own person's.
+    photos = np.sqrt(share(counted, people * (people - 1) / 2).clip(min=0))
+    other_photos = (np.sqrt(1 + 8 * share(counted, people)) - 1) / 2
+    two = pairs.sum(axis=1) > 1.5 * total
+    trials = counted / np.fmax(np.where(two, photos, other_photos), 1)
+    return Estimate(value, replicates, counted, people, True, trials, between_people=any(two))
 
 
 def wilson(rate: np.ndarray, size: np.ndarray, quantile: np.ndarray) -> Interval:
@@ -95,23 +143,47 @@ def wilson(rate: np.ndarray, size: np.ndarray, quantile: np.ndarray) -> Interval
 def effective_size(rate: Estimate) -> np.ndarray:
     """Return the number of independent pairs whose rate would vary this much.
 
-    It is at most the number of pairs. A rate of 0 or 1 shows no variance, and a single person
-    none between people: there, each person counts as one trial.
+    It is at most the number of pairs. A single person shows no variance between people, and
+    counts as one trial. A rate of 0 or 1 shows none at all, and gets the estimate's `trials`.
     """
     binomial = rate.value * (1 - rate.value)
     size = np.fmin(rate.pairs, share(binomial, rate.variance()))
-    return np.where((binomial == 0) | (rate.people < 2), rate.people, size)
+    return np.where((binomial == 0) | (rate.people < 2), _size_without_errors(rate), size)
+
+
+def _size_without_errors(rate: Estimate) -> np.ndarray:
+    return rate.people if rate.trials is None else np.where(rate.people < 2, 1, rate.trials)
 
 
 def rate_interval(rate: Estimate, alpha: float = ALPHA) -> Interval:
     """Return Wilson's interval on the effective size, or at a fixed threshold Korn and Graubard's.
 
     There a few people give most of the errors, the rate is more skewed, and Wilson's falls short.
+    A few errors hide their clustering as no error does, so they get at least as much room.
     """
     size, quantile = effective_size(rate), rate.quantile(alpha)
     if not rate.fixed_threshold:
         return wilson(rate.value, size, quantile)
-    return clopper_pearson(rate.value, size * (ndtri(1 - alpha / 2) / quantile) ** 2, alpha)
+    for_students = (ndtri(1 - alpha / 2) / quantile) ** 2
+    low, high = clopper_pearson(rate.value, size * for_students, alpha)
+    if rate.trials is None:
+        return low, high
+    room = betaincinv(1, _size_without_errors(rate) * for_students, 1 - alpha / 2)
+    low = np.where(rate.value > 0.5, np.minimum(low, rate.value - room), low)
+    high = np.where(rate.value > 0.5, high, np.maximum(high, rate.value + room))
+    return low.clip(min=0), high.clip(max=1)
+
+
+def reported_interval(rate: Estimate) -> Interval:
+    """Return the 95% interval that is shown beside a rate.
+
+    A few people give most false matches. A study that by luck has none of them underrates both the
+    FMR and its variance, so nearly all misses lie above the upper limit. For such a rate, the 5% is
+    therefore split into 1.25% above and 3.75% below.
+    """
+    if not rate.between_people:
+        return rate_interval(rate)
+    return rate_interval(rate, 1.5 * ALPHA)[0], rate_interval(rate, ALPHA / 2)[1]
 
 
 def clopper_pearson(rate: np.ndarray, size: np.ndarray, alpha: float) -> Interval:
@@ -151,39 +223,53 @@ def telling_size(values: np.ndarray) -> float:
     return float((values**2).sum() / total) if total else 0.0
 
 
-def gap_interval(rates: Estimate) -> Interval:
-    """Return the interval on the highest rate minus the lowest. Above 0, the groups differ."""
-    if rates.value.size < 2:
-        return NO_INTERVAL
-    low, high = _differences(rates, rates, _alpha_for_each_pair(rates))
-    others = ~np.eye(rates.value.size, dtype=bool)
-    return low[others].max(initial=0, keepdims=True), high[others].max(keepdims=True).clip(max=1)
+def gap_interval(rates: Estimate, against: np.ndarray | bool = True) -> Interval:
+    """Return the interval on the highest rate minus the lowest. Above 0, the groups differ.
 
-
-def ratio_interval(rates: Estimate) -> Interval:
-    """Return the interval on the highest rate over the lowest. Above 1, the groups differ.
-
-    The upper limit is infinite when a group has no errors.
+    Any two groups could lift the lower limit by chance, so it gets Bonferroni's correction, and
+    only the groups that `against` marks can be the lower of the two. The upper limit can fail only
+    through the two that truly differ most, and needs no correction.
     """
     if rates.value.size < 2:
         return NO_INTERVAL
+    low, _ = _differences(rates, rates, _alpha_for_each_pair(rates))
+    _, high = _differences(rates, rates, ALPHA)
+    others = ~np.eye(rates.value.size, dtype=bool)
+    highest = high[others].max(keepdims=True).clip(max=1)
+    return low[others & against].max(initial=0, keepdims=True), highest
+
+
+def ratio_interval(rates: Estimate, against: np.ndarray | bool = True) -> Interval:
+    """Return the interval on the highest rate over the lowest, as `gap_interval` does for a gap.
+
+    Above 1, the groups differ. The upper limit is infinite when a group has no errors.
+    """
+    if rates.value.size < 2:
+        return NO_INTERVAL
+    others = ~np.eye(rates.value.size, dtype=bool)
+    lowest = _lowest_ratios(rates, _alpha_for_each_pair(rates))[others & against]
+    least = _lowest_ratios(rates, ALPHA)[others].min()
+    return lowest.max(initial=1, keepdims=True), np.array([1 / least if least > 0 else np.inf])
+
+
+def _lowest_ratios(rates: Estimate, alpha: float) -> np.ndarray:
+    """Return, in row i and column j, the lower limit of rate i over rate j."""
     value = rates.value
-    low, high = rate_interval(rates, _alpha_for_each_pair(rates))
+    low, high = rate_interval(rates, alpha)
     down, up = value - low, high - value
-    # The lower limit of rate i over rate j is the smaller positive root of a x^2 - 2 b x + c.
+    # It is the smaller positive root of a x^2 - 2 b x + c.
     a = value**2 - up**2
     b = np.outer(value, value) - _correlations(rates, rates) * np.outer(down, up)
     c = (value**2 - down**2)[:, None]
-    roots = np.nan_to_num(share(c, b + np.sqrt(np.maximum(b**2 - a * c, 0))))
-    limits = roots[~np.eye(value.size, dtype=bool)]
-    highest = 1 / limits.min() if limits.min() > 0 else np.inf
-    return limits.max(initial=1, keepdims=True), np.array([highest])
+    return np.nan_to_num(share(c, b + np.sqrt(np.maximum(b**2 - a * c, 0))))
 
 
-def above_another(rates: Estimate, claims: int = 1) -> np.ndarray:
-    """Return which rates lie above at least one other, allowing for that many such `claims`."""
+def above_another(
+    rates: Estimate, claims: int = 1, against: np.ndarray | bool = True
+) -> np.ndarray:
+    """Return which rates lie above one that `against` marks, allowing for that many `claims`."""
     low, _ = _differences(rates, rates, _alpha_for_each_pair(rates) / claims)
-    return (low > 0).any(axis=1, where=~np.eye(rates.value.size, dtype=bool))
+    return (low > 0).any(axis=1, where=~np.eye(rates.value.size, dtype=bool) & against)
 
 
 def highest_interval(rates: Estimate) -> Interval:
@@ -191,7 +277,7 @@ def highest_interval(rates: Estimate) -> Interval:
     if not rates.value.size:
         return NO_INTERVAL
     low, _ = rate_interval(rates, ALPHA / rates.value.size)
-    _, high = rate_interval(rates)
+    _, high = reported_interval(rates)
     return low.max(keepdims=True), high.max(keepdims=True)
 
 
@@ -214,12 +300,19 @@ def highest_difference_interval(rates: Estimate, baseline: Estimate) -> Interval
 
 
 def gap_difference_interval(rates: Estimate, baseline: Estimate) -> Interval:
-    """Return the interval on the gap minus the baseline's, taking no credit for the pairing."""
+    """Return the interval on the gap minus the baseline's.
+
+    That is the change in the highest rate less the change in the lowest. The two are tied by the
+    overall FMR, so their limits are added, and not combined as independent ones would be.
+    """
     if rates.value.size < 2:
         return NO_INTERVAL
-    gap, baseline_gap = np.ptp(rates.value, keepdims=True), np.ptp(baseline.value, keepdims=True)
-    low, high = _mover(gap, gap_interval(rates), baseline_gap, gap_interval(baseline), 0)
-    return low[0], high[0]
+    low, high = _differences(rates, baseline, ALPHA / rates.value.size)
+    most = 1 if rates.ceiling is None else rates.ceiling.max()
+    return (
+        (low.min(axis=1).max(keepdims=True) - high.max(axis=1).min()).clip(min=-most),
+        (high.min(axis=1).max(keepdims=True) - low.max(axis=1).min()).clip(max=most),
+    )
 
 
 def _alpha_for_each_pair(rates: Estimate) -> float:
@@ -238,6 +331,10 @@ def _correlations(first: Estimate, second: Estimate) -> np.ndarray:
 
 
 def _differences(first: Estimate, second: Estimate, alpha: float) -> Interval:
+    """Return, in row i and column j, the limits of the first's rate i less the second's rate j."""
+    if first.ceiling is not None and second.ceiling is not None:
+        low, high = _paired(first, second, alpha)
+        return low.clip(min=-second.ceiling), high.clip(max=first.ceiling[:, None])
     return _mover(
         first.value,
         rate_interval(first, alpha),
@@ -247,6 +344,18 @@ def _differences(first: Estimate, second: Estimate, alpha: float) -> Interval:
     )
 
 
+def _paired(first: Estimate, second: Estimate, alpha: float) -> Interval:
+    """Student's limits on people's paired influences, with the variance of one more error."""
+    a, b = first.deviations(), second.deviations()
+    squares = (a**2).sum(axis=1)[:, None] + (b**2).sum(axis=1) - 2 * a @ b.T
+    variance = squares.clip(min=0) + share(1, np.minimum.outer(first.pairs, second.pairs)) ** 2
+    half = np.maximum.outer(first.quantile(alpha), second.quantile(alpha)) * np.sqrt(variance)
+    # Of two people, neither can be left out of their impostor pairs.
+    half[np.minimum.outer(first.people, second.people) < 3] = np.inf
+    difference = first.value[:, None] - second.value
+    return difference - half, difference + half
+
+
 def _mover(
     first: np.ndarray,
     first_limits: Interval,
@@ -254,8 +363,6 @@ def _mover(
     second_limits: Interval,
     correlation: np.ndarray | float,
 ) -> Interval:
-    """Return, in row i and column j, the limits of `first[i] - second[j]`."""
-
     def margin(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return np.sqrt(np.maximum(a[:, None] ** 2 + b**2 - 2 * correlation * np.outer(a, b), 0))
 

@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
+Rows = slice | np.ndarray
 
 
 class Products(Protocol):
@@ -18,7 +19,7 @@ class Products(Protocol):
     block: tuple[int, int]
     """The rows and columns that suit this device."""
 
-    def above(self, rows: slice, columns: slice, floor: float) -> tuple[np.ndarray, np.ndarray]:
+    def above(self, rows: Rows, columns: Rows, floor: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the flat positions and the values of a block's products that reach `floor`."""
 
     def run(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
@@ -36,7 +37,7 @@ class _NumpyProducts:
     def __init__(self, vectors: np.ndarray) -> None:
         self._vectors = vectors
 
-    def above(self, rows: slice, columns: slice, floor: float) -> tuple[np.ndarray, np.ndarray]:
+    def above(self, rows: Rows, columns: Rows, floor: float) -> tuple[np.ndarray, np.ndarray]:
         scores = (self._vectors[rows] @ self._vectors[columns].T).ravel()
         found = np.flatnonzero(scores >= np.float32(floor))
         return found, scores[found]
@@ -68,11 +69,11 @@ class _TorchProducts:
     def __init__(self, vectors: np.ndarray, device: str) -> None:
         import torch
 
-        # TensorFloat-32 rounds far more than the margin of `AllPairs` allows for.
+        # TensorFloat-32 rounds far more than the margin of `ScreenedPairs` allows for.
         torch.set_float32_matmul_precision("highest")
         self._vectors = torch.tensor(vectors, device=device)
 
-    def above(self, rows: slice, columns: slice, floor: float) -> tuple[np.ndarray, np.ndarray]:
+    def above(self, rows: Rows, columns: Rows, floor: float) -> tuple[np.ndarray, np.ndarray]:
         scores = (self._vectors[rows] @ self._vectors[columns].T).ravel()
         found = (scores >= floor).nonzero().ravel()
         return found.cpu().numpy(), scores[found].cpu().numpy()

@@ -36,8 +36,19 @@ def threshold_at_fmr(impostor_scores: ArrayLike, fmr: float) -> float:
     scores = np.asarray(impostor_scores, dtype=np.float64)
     if not scores.size:
         return np.nan
-    position = scores.size - 1 - int(allowed_false_matches(scores.size, fmr))
-    return float(np.partition(scores, position)[position]) if position >= 0 else -np.inf
+    return threshold_allowing(scores, int(allowed_false_matches(scores.size, fmr)))
+
+
+def threshold_allowing(
+    scores: np.ndarray, allowed: float, weights: np.ndarray | None = None
+) -> float:
+    """Return the lowest threshold with at most `allowed` scores, or that much weight, above it."""
+    if weights is None:
+        position = scores.size - 1 - int(allowed)
+        return float(np.partition(scores, position)[position]) if position >= 0 else -np.inf
+    falling = np.argsort(scores)[::-1]
+    position = int(weights[falling].cumsum().searchsorted(allowed, "right"))
+    return float(scores[falling[position]]) if position < scores.size else -np.inf
 
 
 def fmr(impostor_scores: ArrayLike, threshold: float) -> float:

@@ -1,17 +1,33 @@
 """The results of one data set and model, ready to be looked up."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import pandas as pd
 
+from evenface.core import names
 from evenface.core.names import POOLED, RAW
+from evenface.core.settings import Counting
 from evenface.groups import ALL, NOT_IN_GAPS
-from evenface.wording import rate
+from evenface.wording import percent, rate
 
-BASELINE = "beta"
+BASELINE = names.BASELINE
+
+Tables = Mapping[str, pd.DataFrame]
+"""Tables by the stems of their files."""
+
+
+def stacked(parts: Mapping[str, Tables]) -> Tables:
+    """Put each method's tables one below the other, with a first column `calibrator`."""
+    return {
+        name: pd.concat({method: own[name] for method, own in parts.items()}, names=["calibrator"])
+        .reset_index("calibrator")
+        .reset_index(drop=True)
+        for name in parts[RAW]
+    }
 
 
 class Value(NamedTuple):
@@ -29,6 +45,8 @@ class Where(NamedTuple):
 
     target: float = math.nan
     threshold: float = math.nan
+    instead: float | None = None
+    """Everyone's FMR, if it fell short of the target."""
 
     @property
     def in_use(self) -> bool:
@@ -38,8 +56,12 @@ class Where(NamedTuple):
     @property
     def title(self) -> str:
         """Its name in a sentence."""
-        own = f"your threshold of {self.threshold:.15g}"
-        return own if self.in_use else f"an overall FMR of {rate(self.target)}"
+        if self.in_use:
+            return f"your threshold of {self.threshold:.15g}"
+        if self.instead is None:
+            return f"an overall FMR of {rate(self.target)}"
+        reached = percent(self.instead) if self.instead else "0"
+        return f"an overall FMR of {reached} (short of the target of {rate(self.target)})"
 
     @property
     def stem(self) -> str:
@@ -55,7 +77,7 @@ class Where(NamedTuple):
 
 @dataclass
 class Results:
-    """`metrics.csv`, `operating_points.csv` and `gaps.csv`, and what they are about."""
+    """The tables of all the analyses of one data set and model, and what they are about."""
 
     dataset: str
     model: str
@@ -63,13 +85,29 @@ class Results:
     metrics: pd.DataFrame
     operating_points: pd.DataFrame
     gaps: pd.DataFrame
+    tables: Tables = field(default_factory=dict)
+    """All of them. Results of format version 1 lack `differences` and `det_curves`."""
+    counting: Counting | None = None
+    cosine: bool = True
+    """Whether the raw score is the cosine of two embeddings, and not one that the user gave."""
+
+    @classmethod
+    def of(cls, dataset: str, model: str, tables: Tables, counting: Counting, cosine: bool) -> Self:
+        """Return the results that these tables hold."""
+        main = tables["metrics"], tables["operating_points"], tables["gaps"]
+        return cls(dataset, model, list(counting.target_fmr), *main, tables, counting, cosine)
+
+    def at_target(self, target: float, method: str = RAW) -> Where:
+        """Return a target, with the FMR that the method got in its place if it was not reached."""
+        everyone = self.points(method, Where(target)).loc[ALL]
+        return Where(target, instead=everyone["fmr"] if everyone.get("reached") == 0 else None)
 
     @cached_property
     def wheres(self) -> list[Where]:
         """The user's own thresholds, then the targets."""
         points = self.operating_points
         own = points.loc[points["target_fmr"].isna(), "threshold"].unique()
-        return [*(Where(threshold=float(one)) for one in own), *map(Where, self.targets)]
+        return [*(Where(threshold=float(one)) for one in own), *map(self.at_target, self.targets)]
 
     @cached_property
     def attributes(self) -> list[str]:
@@ -122,6 +160,24 @@ class Results:
     def gaps_at(self, method: str, where: Where) -> pd.DataFrame:
         """Return the rows of `gaps.csv` for one method and threshold."""
         return where.of(self.gaps[self.gaps["calibrator"] == method])
+
+    def change(self, method: str, measure: str, target: float, group: str = ALL) -> Value:
+        """Return a calibrator's `fmr`, `fnmr`, `worst_fmr` or `fmr_gap` less beta's."""
+        if "differences" in self.tables:
+            return self._changes.get((method, group, measure, target), Value())
+        if measure != "fnmr":
+            return self.get(method, names.delta(names.at(measure, target)), group)
+        value, sd, low, high, supported = self.change(method, "tpr", target, group)
+        return Value(-value, sd, -high, -low, supported)
+
+    @cached_property
+    def _changes(self) -> dict[tuple, Value]:
+        return {
+            (row.calibrator, row.group, row.rate, row.target_fmr): Value(
+                row.difference, math.nan, row.ci_low, row.ci_high, row.supported
+            )
+            for row in self.tables["differences"].itertuples()
+        }
 
     @cached_property
     def _values(self) -> dict[tuple[str, ...], Value]:

@@ -1,36 +1,24 @@
-"""The impostor pairs that an audit counts: more than a balanced list holds, a block at a time."""
+"""A given number of held-out impostor pairs for each group, in place of its listed ones."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from evenface import groups
 from evenface.calibrators.features import cosines
+from evenface.core.sources import Block
 from evenface.protocol.folds import seed_for
 
 EXPECTED_FALSE_MATCHES = 100
-"""What `auto` gives each group at the lowest target."""
+"""What `auto` leaves a sampled group at the lowest target, whatever the budget."""
 
 BLOCK = 1 << 19
 DENSE = 1 / 40
 """From this share of a block's pairs on, a matrix product is quicker than picking rows."""
-
-
-class Block(NamedTuple):
-    """Pairs of rows, with their scores."""
-
-    a: np.ndarray
-    b: np.ndarray
-    score: np.ndarray
-
-    def where(self, chosen: np.ndarray) -> "Block":
-        """Return the pairs that a mask or positions select."""
-        return Block(self.a[chosen], self.b[chosen], self.score[chosen])
 
 
 @dataclass(frozen=True)
@@ -73,6 +61,7 @@ class HeldOutImpostors:
     ) -> None:
         self._vectors, self._seed = vectors, seed
         self._person = pd.factorize(faces["identity"], sort=True)[0]
+        self._in_two_groups = (faces.groupby("identity")["group"].nunique() > 1).any()
         cells = _cells(faces, self._person, across=groups.MIXED in listed)
         sizes = {sides: sum(cell.size for cell in own) for sides, own in cells.items()}
         crossings = sum(one != other for one, other in cells)
@@ -90,6 +79,13 @@ class HeldOutImpostors:
             if quota and groups.of_pair(*sides) in self.replaced
         ]
         self.most = sum(quota for _, _, quota, _ in self._draws)
+
+    def counted(self) -> dict[str, int]:
+        """Return each group's number of pairs in `blocks`."""
+        counted = _by_group({sides: quota for sides, _, quota, _ in self._draws})
+        if groups.MIXED in counted and self._in_two_groups:  # their pairs with themselves drop out
+            counted[groups.MIXED] -= self.most - sum(len(block.a) for _, block in self.blocks())
+        return counted
 
     def blocks(self) -> Iterator[tuple[int, Block]]:
         """Yield each block with its fold. Every call gives the same pairs and scores."""
@@ -137,9 +133,9 @@ class HeldOutImpostors:
 
 
 def pairs_wanted(setting: str | int, lowest_target: float) -> float:
-    """Return the number of pairs for each group that `evaluation_impostors` asks for."""
+    """Return the number of pairs for each group that `evaluation_impostors` asks for at least."""
     automatic = math.ceil(round(EXPECTED_FALSE_MATCHES / lowest_target, 6))
-    named = {"auto": automatic, "balanced": 0, "all": math.inf}
+    named = {"auto": automatic, "balanced": 0, "all": math.inf, "exhaustive": math.inf}
     return named[setting] if isinstance(setting, str) else setting
 
 

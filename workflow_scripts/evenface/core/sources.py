@@ -1,68 +1,121 @@
-"""One method's held-out scores for the pairs of an audit."""
+"""What every source of pairs offers: its genuine and its impostor pairs, a block at a time."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from evenface.calibrators.contract import Calibrator, Pairs
-from evenface.core.sampling import BLOCK, Block, HeldOutImpostors
+if TYPE_CHECKING:
+    from evenface.core.breakdowns import Breakdown
+    from evenface.core.tally import Tally
 
-REMEMBERED = 1 << 22
-"""Up to this many further pairs are scored once and kept. More are scored again in each pass."""
+REMEMBERED = 1 << 23
+"""Up to this many impostor pairs are kept from one pass for the next. More are scored again."""
+
+Floor = Callable[[], float]
+"""Gives the lowest score that is still of interest. It may rise during a pass, and never falls."""
 
 
-class Scores:
-    """The listed pairs, and any further impostor pairs.
+class Block(NamedTuple):
+    """Pairs of rows, with their scores. Higher is the same person."""
 
-    Args:
-        listed: `a`, `b`, `same`, `group`, and the method's held-out `score` of each listed pair.
-        further: impostor pairs that take the place of some groups' listed ones.
-        fits: the calibrator fitted without each fold, or none for the raw score.
-        faces: the table that `a` and `b` point into.
-        vectors, norms: of its rows.
+    a: np.ndarray
+    b: np.ndarray
+    score: np.ndarray
+
+    def where(self, chosen: np.ndarray | slice) -> "Block":
+        """Return the pairs that a mask, positions or a slice select."""
+        return Block(self.a[chosen], self.b[chosen], self.score[chosen])
+
+    @classmethod
+    def joined(cls, blocks: Iterable["Block"]) -> "Block":
+        """Return the pairs of all the blocks, in order."""
+        empty = cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
+        return cls(*map(np.concatenate, zip(empty, *blocks, strict=True)))
+
+    @property
+    def first(self) -> np.ndarray:
+        """Another name for `a`."""
+        return self.a
+
+    @property
+    def second(self) -> np.ndarray:
+        """Another name for `b`."""
+        return self.b
+
+
+Rescore = Callable[[int, Block], Block]
+"""Puts the logits of the calibrator that was fitted without a fold in place of a block's scores."""
+
+
+class PairSource:
+    """The pairs that one method is judged on. Every pass gives the same pairs.
+
+    Attributes:
+        by_group: sorts the pairs into groups. None for a list that came without its faces.
+        counted: each group's number of impostor pairs.
+        represented: the number that these stand for, if they are a sample to be weighed back.
+        available: the number that the photos could give. None for a list that the user gave.
+        margin: how far a score may lie from the exact one until it is sharpened.
+        room: the most impostor pairs to keep between passes.
     """
 
-    def __init__(
-        self,
-        listed: pd.DataFrame,
-        further: HeldOutImpostors | None = None,
-        fits: Sequence[Calibrator] = (),
-        faces: pd.DataFrame | None = None,
-        vectors: np.ndarray | None = None,
-        norms: np.ndarray | None = None,
-    ) -> None:
-        self._further, self._fits, self._vectors, self._norms = further, fits, vectors, norms
-        self._groups = None if faces is None else faces["group"].to_numpy(dtype=str)
-        pairs = Block(*(listed[column].to_numpy() for column in ("a", "b", "score")))
-        same = listed["same"].to_numpy(dtype=bool)
-        replaced = listed["group"].isin(further.replaced if further else ()).to_numpy()
-        self.genuine, self._listed = pairs.where(same), pairs.where(~same & ~replaced)
-        self.most_impostors = len(self._listed.a) + (further.most if further else 0)
-        self.available = further.available if further else None
-        self._remembered = None
-        if further and further.most <= REMEMBERED:
-            self._remembered = list(self._scored(further))
+    by_group: "Breakdown | None" = None
+    counted: dict[str, int]
+    represented: dict[str, int] | None = None
+    available: dict[str, int] | None = None
+    margin = 0.0
+    room = REMEMBERED
+    _kept: tuple[float, list[Block]] | None = None
 
-    def impostors(self) -> Iterator[Block]:
-        """Yield the impostor pairs. Every call gives the same."""
-        for start in range(0, len(self._listed.a), BLOCK):
-            yield self._listed.where(np.arange(start, min(start + BLOCK, len(self._listed.a))))
-        if self._further:
-            yield from self._remembered or self._scored(self._further)
+    def genuine_blocks(self) -> Iterator[Block]:
+        """Yield the genuine pairs."""
+        raise NotImplementedError
 
-    def _scored(self, further: HeldOutImpostors) -> Iterator[Block]:
-        for fold, block in further.blocks():
-            yield (
-                block._replace(score=self._logits(self._fits[fold - 1], block))
-                if self._fits
-                else block
-            )
+    def add_impostor_pairs(self, tallies: Sequence["Tally"]) -> None:
+        """Enter all impostor pairs, whatever their score, as the denominators of the tallies."""
+        raise NotImplementedError
 
-    def _logits(self, fit: Calibrator, block: Block) -> np.ndarray:
-        sides = {}
-        if fit.entry.needs_groups_to_predict and self._groups is not None:
-            sides = {"group_a": self._groups[block.a], "group_b": self._groups[block.b]}
-        return fit.logits(
-            Pairs(block.score, True, self._vectors, self._norms, block.a, block.b, **sides)
-        )
+    def _impostor_blocks(self, floor: Floor) -> Iterator[Block]:
+        """Score the impostor pairs. Only a source with a `margin` leaves out any below `floor`."""
+        raise NotImplementedError
+
+    def impostor_blocks(self, floor: Floor = lambda: -math.inf) -> Iterator[Block]:
+        """Yield at least those impostor pairs whose scores reach `floor`."""
+        if self._kept and floor() >= self._kept[0]:
+            yield from self._kept[1]
+            return
+        self._kept, complete, size = None, not self.margin, 0
+        kept: list[Block] | None = []
+        for block in self._impostor_blocks(floor):
+            yield block
+            if kept is not None:
+                kept.append(block)
+                size += len(block.a)
+                if size > self.room:
+                    kept = [own.where(own.score >= floor()) for own in kept if len(own.a)]
+                    complete, size = False, sum(len(own.a) for own in kept)
+                    kept = kept if size <= 0.75 * self.room else None
+        if kept is not None:
+            self._kept = -math.inf if complete else floor(), kept
+
+    def sharpen(self, block: Block, low: float, high: float) -> None:
+        """Replace each of the block's scores from `low` to `high` by the exact one."""
+
+    def weights(self, block: Block, same: bool) -> np.ndarray | None:
+        """Return how many pairs each of these stands for, or None if each stands for itself."""
+        if same or self.represented is None:
+            return None
+        return self.weights_for(self.represented)(block)
+
+    def weights_for(self, totals: "dict[str, int] | dict[str, float]") -> Callable[..., np.ndarray]:
+        """Return a function that weighs a block, so that each group's pairs sum to its total."""
+        by_group = self.by_group
+        assert by_group is not None
+        each = np.array([totals.get(g, 0) / (self.counted.get(g) or 1) for g in by_group.names])
+        return lambda block: each[by_group.cells(block.a, block.b)]
+
+    def thinned(self, budget: int) -> "PairSource":
+        """Return a source of about `budget` impostor pairs that stands for this, if it has one."""
+        return self

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from evenface.core import fairness, intervals
-from evenface.core.counting import Counts
-from evenface.core.support import MIN_ERRORS, MIN_PEOPLE, REFERENCE_FNMR, enough
+from evenface.core.breakdowns import GROUP
+from evenface.core.counting import Counts, Point
+from evenface.core.intervals import Estimate
+from evenface.core.support import MIN_ERRORS, MIN_PEOPLE, enough, enough_errors, expected_fnmr
 from evenface.groups import ALL, NOT_IN_GAPS
 
 GAP_COLUMNS = [
@@ -18,6 +20,44 @@ GAP_COLUMNS = [
 ]
 CLAIMS = {"fmr": 1, "fnmr": 2}
 """FMR is the question that an audit asks. FNMR is a second look, and takes more evidence."""
+SINCE_VERSION_2 = ("weight", "impostors_available", "reached", "tied_impostors")
+"""These columns come last, so that the others keep their places."""
+REACHED = 0.9
+"""A target is reached if everyone's FMR is this share of it. Ties or few pairs can prevent that."""
+
+
+def supported_rates(counts: Counts, attribute: str, index: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return, for everyone and each cell, whether enough pairs support its FMR, and its FNMR."""
+    point, fmr, fnmr = (
+        counts.points[index],
+        counts.fmr(attribute, index),
+        counts.fnmr(attribute, index),
+    )
+    people = counts.impostor[attribute].people(), counts.genuine[attribute].people()
+    steady = math.isnan(point.target) or enough_errors(fmr.pairs[0] * point.target)
+    return (
+        steady & enough(fmr.value, fmr.pairs, people[0], _expected_fmr(point, fmr.value[0])),
+        steady & enough(fnmr.value, fnmr.pairs, people[1], expected_fnmr(fnmr.value[0])),
+    )
+
+
+def fnmr_interval(counts: Counts, attribute: str, index: int) -> intervals.Interval:
+    """Return the limits of each FNMR. At a target, they allow for the error of its threshold too.
+
+    Such a rate is read both as "at this threshold" and as "at this FMR", so they cover both.
+    """
+    fnmr = counts.fnmr(attribute, index)
+    low, high = intervals.rate_interval(fnmr)
+    if counts.neighbours and not math.isnan(counts.points[index].target):
+        wider = intervals.rate_interval(
+            fnmr.with_influence(counts.influence("fnmr", attribute, index))
+        )
+        low, high = np.minimum(low, wider[0]), np.maximum(high, wider[1])
+    return low, high
+
+
+def _expected_fmr(point: Point, everyone: float) -> float:
+    return everyone if math.isnan(point.target) else point.target
 
 
 def operating_points(
@@ -25,33 +65,36 @@ def operating_points(
 ) -> pd.DataFrame:
     """Return a row for each point, for everyone and for each cell of one breakdown.
 
-    `available` is each group's number of held-out impostor pairs, where pairs are generated.
+    `available` is the number of impostor pairs that each group's photos could give.
     """
     impostor, genuine = counts.impostor[attribute], counts.genuine[attribute]
     names, parts = [ALL, *counts.breakdowns[attribute].names], []
+    could_give = np.full(len(names), np.nan)
+    if available is not None and attribute == GROUP:
+        could_give[:] = sum(available.values()), *(available.get(name, 0) for name in names[1:])
     for index, point in enumerate(counts.points):
-        fmr, fnmr, people = impostor.fmr(index), genuine.rate(index), impostor.people()
-        at_target = not math.isnan(point.target)
-        expected = point.target if at_target else fmr.value[0]
-        steady = not at_target or round(fmr.pairs[0] * expected, 6) >= MIN_ERRORS
-        fmr_holds = steady & enough(fmr.value, fmr.pairs, people, expected)
-        fnmr_holds = steady & enough(fnmr.value, fnmr.pairs, genuine.people(), REFERENCE_FNMR)
+        fmr, fnmr = counts.fmr(attribute, index), counts.fnmr(attribute, index)
+        fmr_holds, fnmr_holds = supported_rates(counts, attribute, index)
+        at_target, people = not math.isnan(point.target), impostor.people()
+        expected = _expected_fmr(point, fmr.value[0])
         supported = (
             enough(np.zeros(len(names)), fmr.pairs, people, expected) if at_target else fmr_holds
         )
-        needed = _people_needed(fmr.pairs, people, expected, names, attribute, available)
-        lowest = counts.lowest_match[index]
+        needed = _people_needed(fmr.pairs, could_give, people, expected, available is not None)
+        if counts.shares:  # everyone's pairs are then worth fewer than their number
+            needed[0] = _people_needed(fmr.pairs, np.nan, people, expected, bool(available))[0]
+        lowest, fnmr_limits = counts.lowest_match[index], fnmr_interval(counts, attribute, index)
         columns = {
             "attribute": attribute,
             "group": names,
             "target_fmr": point.target,
             "threshold": point.threshold,
-            **dict(zip(("false_matches", "impostors"), impostor.counts(index), strict=True)),
-            **dict(zip(("false_non_matches", "genuine"), genuine.counts(index), strict=True)),
+            **dict(zip(("impostors", "false_matches"), impostor.counts(index)[::-1], strict=True)),
+            **dict(zip(("genuine", "false_non_matches"), genuine.counts(index)[::-1], strict=True)),
             "fmr": fmr.value,
             "fnmr": fnmr.value,
-            **dict(zip(("fmr_low", "fmr_high"), intervals.rate_interval(fmr), strict=True)),
-            **dict(zip(("fnmr_low", "fnmr_high"), intervals.rate_interval(fnmr), strict=True)),
+            **dict(zip(("fmr_low", "fmr_high"), intervals.reported_interval(fmr), strict=True)),
+            **dict(zip(("fnmr_low", "fnmr_high"), fnmr_limits, strict=True)),
             "supported": supported.astype(int),
             "fmr_supported": fmr_holds.astype(int),
             "fnmr_supported": fnmr_holds.astype(int),
@@ -59,6 +102,10 @@ def operating_points(
             "people_needed": np.where(supported, np.nan, needed),
             "match_rule": ">=" if point.inclusive else ">",
             "lowest_match": lowest if np.isfinite(lowest) else np.nan,
+            "weight": np.r_[1, counts.group_weights()] if attribute == GROUP else np.nan,
+            "impostors_available": could_give,
+            "reached": int(not fmr.value[0] < REACHED * point.target),
+            "tied_impostors": counts.tied[index] if counts.tied else np.nan,
         }
         parts.append(pd.DataFrame(columns))
     return pd.concat(parts, ignore_index=True)
@@ -66,21 +113,18 @@ def operating_points(
 
 def _people_needed(
     pairs: np.ndarray,
+    available: np.ndarray | float,
     people: np.ndarray,
     rate: float,
-    names: list[str],
-    attribute: str,
-    available: Mapping[str, int] | None,
+    generated: bool,
 ) -> np.ndarray:
     """Return about how many people like these would give enough pairs for `rate`.
 
     Generated pairs grow with the square of the people, and a given list with their number.
     """
-    if available is not None and attribute == "group":
-        everyone = {**available, ALL: sum(available.values())}
-        pairs = np.array([everyone.get(name, 0) for name in names])
+    pairs = np.where(np.isnan(available), pairs, available)
     with np.errstate(divide="ignore", invalid="ignore"):
-        factor = (MIN_ERRORS / (np.float64(rate) * pairs)) ** (1 if available is None else 0.5)
+        factor = (MIN_ERRORS / (np.float64(rate) * pairs)) ** (0.5 if generated else 1)
         needed = np.maximum(np.ceil(people * factor), MIN_PEOPLE)
     return np.where(np.isfinite(needed), needed, np.nan)
 
@@ -88,34 +132,54 @@ def _people_needed(
 def gaps(counts: Counts, attribute: str) -> Iterator[tuple]:
     """Yield a row of `GAP_COLUMNS` for each point and each of FMR and FNMR.
 
-    `significant` is 1 if the worst cell lies above at least one other by more than chance,
-    allowing for the number of points. `raised_group` is the highest cell that does: a tiny one
-    may have the worst rate and prove nothing.
+    The best cell is the lowest of those with enough pairs to support their rate, and nothing is
+    set against any other. `significant` is 1 if the worst cell lies above such a cell by more than
+    chance, allowing for the number of points. `raised_group` is the highest cell that does: a tiny
+    one may have the worst rate and prove nothing.
     """
-    names = np.array([ALL, *counts.breakdowns[attribute].names])
-    compared = ~np.isin(names, [ALL, *NOT_IN_GAPS])
+    names = np.array([ALL, *counts.breakdowns[attribute].names], dtype=object)
     for index, point in enumerate(counts.points):
-        fmr, fnmr = counts.impostor[attribute].fmr(index), counts.genuine[attribute].rate(index)
-        for rate, everyone in (("fmr", fmr), ("fnmr", fnmr)):
-            rates, own = everyone.of(compared), names[compared & ~np.isnan(everyone.value)]
-            if len(own) > 1:
-                worst, best = rates.value.argmax(), rates.value.argmin()
-                raised = intervals.above_another(rates, CLAIMS[rate] * len(counts.points))
-                shown = np.where(raised, rates.value, -1).argmax()
-                yield (
-                    *(attribute, point.target, point.threshold, rate),
-                    *(own[worst], rates.value[worst], own[best], rates.value[best]),
-                    fairness.ratio(rates.value),
-                    *np.concatenate(intervals.ratio_interval(rates)),
-                    fairness.gap(rates.value),
-                    *np.concatenate(intervals.gap_interval(rates)),
-                    int(raised[worst]),
-                    *((own[shown], rates.value[shown]) if raised.any() else ("", np.nan)),
-                )
+        estimates = counts.fmr(attribute, index), counts.fnmr(attribute, index)
+        holds = supported_rates(counts, attribute, index)
+        for rate, everyone, supported in zip(CLAIMS, estimates, holds, strict=True):
+            compared = ~np.isin(names, [ALL, *NOT_IN_GAPS]) & ~np.isnan(everyone.value)
+            if compared.sum() > 1:
+                cells = everyone.of(compared), names[compared], supported[compared]
+                found = _gap(*cells, CLAIMS[rate] * len(counts.points))
+                yield attribute, point.target, point.threshold, rate, *found
+
+
+def _gap(rates: Estimate, names: np.ndarray, supported: np.ndarray, claims: int) -> tuple:
+    worst = rates.value.argmax()
+    others = supported & (np.arange(len(names)) != worst)
+    best = np.where(others, rates.value, np.inf).argmin()
+    ends = np.array([rates.value[worst], rates.value[best] if others.any() else np.nan])
+    raised = intervals.above_another(rates, claims, supported)
+    shown = np.where(raised, rates.value, -1).argmax()
+    return (
+        *(names[worst], ends[0], names[best] if others.any() else "", ends[1]),
+        *(fairness.ratio(ends), *np.concatenate(intervals.ratio_interval(rates, supported))),
+        *(fairness.gap(ends), *np.concatenate(intervals.gap_interval(rates, supported))),
+        int(raised[worst]),
+        *((names[shown], rates.value[shown]) if raised.any() else ("", np.nan)),
+    )
 
 
 def with_failures(points: pd.DataFrame, failed: pd.Series) -> pd.DataFrame:
     """Add each group's share of `failed` genuine pairs, and its FNMR with those as rejections."""
-    share = points["group"].map(failed).where(points["attribute"] == "group")
-    total = (share + (1 - share) * points["fnmr"]).mask(share == 1, 1.0)
-    return points.assign(failed_share=share, fnmr_with_failures=total)
+    share = points["group"].map(failed).where(points["attribute"] == GROUP)
+    total = counting_failures(points["fnmr"], share).mask(share == 1, 1.0)
+    later = [name for name in points if name in SINCE_VERSION_2]
+    released = points.drop(columns=later).assign(failed_share=share, fnmr_with_failures=total)
+    return released.join(points[later])
+
+
+def occupied(points: pd.DataFrame) -> pd.DataFrame:
+    """Leave out `mixed` and `unknown` where they hold nothing. A real group always stays."""
+    empty = (points["impostors"] + points["genuine"] == 0) & ~(points.get("failed_share", 0) > 0)
+    return points[~(empty & points["group"].isin(NOT_IN_GAPS))].reset_index(drop=True)
+
+
+def counting_failures(fnmr: pd.Series, failed: pd.Series) -> pd.Series:
+    """Return the FNMR when the share of comparisons that `failed` are rejections too."""
+    return failed + (1 - failed) * fnmr

@@ -1,88 +1,133 @@
 """Pairs and errors by cell and person: all that rates and their intervals need."""
 
-from dataclasses import replace
-
 import numpy as np
-import pandas as pd
 
 from evenface.core.breakdowns import Breakdown
-from evenface.core.intervals import Estimate, effective_size
-from evenface.core.rates import share
-from evenface.core.sampling import Block
-from evenface.core.support import MIN_ERRORS
+from evenface.core.intervals import Estimate, jackknife
+from evenface.core.people import People, effective_people
+from evenface.core.sources import Block
 
-MOST_COLUMNS = 8192
-"""Beyond this, several people share a column and are left out together. It bounds the memory."""
-
-
-class People:
-    """The jackknife's column for each photo. A nameless photo is a person of its own."""
-
-    def __init__(self, identities: pd.Series, partner: np.ndarray | None = None) -> None:
-        """`partner` gives rows that are one unit when nameless: the two sides of a listed pair."""
-        person, names = pd.factorize(identities.replace("", None), sort=True)
-        own = np.arange(len(person)) if partner is None else partner
-        self.person = np.where(person < 0, len(names) + own, person)
-        self.column = self.person % MOST_COLUMNS
-        self.columns = int(self.column.max()) + 1
-        self.nameless = not len(names) and partner is not None
+_PHOTOS_AT_ONCE = 4096
 
 
 class Tally:
-    """One class of pairs under one breakdown. Cell 0 is everyone, and the breakdown's follow."""
+    """One class of pairs under one breakdown, with their errors at each of several thresholds.
+
+    In every result, row 0 is everyone and the breakdown's cells follow. Where a method takes a
+    `threshold`, that is its position, or an array with a position for each cell.
+    """
 
     def __init__(self, breakdown: Breakdown, people: People, thresholds: int) -> None:
         self._breakdown, self._people = breakdown, people
-        # Layer 0 counts pairs, and layer 1 + t the errors at threshold t. The last column is the
-        # total, and the last row takes the pairs that lie in no cell.
-        shape = 1 + thresholds, len(breakdown.names) + 1, people.columns + 1
-        self._counts = np.zeros(shape, np.int64)
+        # Layer 0 holds pairs, and layer 1 + t the errors at threshold t. The last row takes the
+        # pairs that lie in no cell. All but `_counted` are weighed back if the pairs are a sample.
+        shape = 1 + thresholds, len(breakdown.names) + 1
+        self._counted, self._totals = np.zeros(shape), np.zeros(shape)
+        self._by_person = np.zeros((*shape, people.columns))
+        persons = 0 if people.nameless else people.person.max(initial=0) + 1
+        self._seen = np.zeros((shape[1], persons), dtype=bool)
 
-    def add(self, block: Block, errors: list[np.ndarray]) -> None:
+    def add(
+        self, block: Block, errors: list[np.ndarray], weights: np.ndarray | None = None
+    ) -> None:
         """Count the pairs, and for each threshold those at the positions in `errors`."""
-        width = self._counts.shape[2]
-        start = self._breakdown.cells(block.a, block.b).astype(np.intp) * width
-        a, b = self._people.column[block.a], self._people.column[block.b]
-        selections: list[slice | np.ndarray] = [slice(None), *errors]
-        for layer, chosen in zip(self._counts, selections, strict=True):
-            row, first, second = start[chosen], a[chosen], b[chosen]
-            for places in (row + width - 1, row + first, (row + second)[first != second]):
-                np.add.at(layer.ravel(), places, 1)
+        self._add_block(0, block, weights)
+        self.add_errors(block, errors, weights)
 
-    def counts(self, threshold: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return each cell's errors and its pairs."""
-        return self._layer(1 + threshold)[:, -1], self._layer(0)[:, -1]
+    def add_pairs(self, block: Block) -> None:
+        """Count the pairs alone."""
+        self._add_block(0, block, None)
+
+    def add_errors(
+        self, block: Block, errors: list[np.ndarray], weights: np.ndarray | None = None
+    ) -> None:
+        """Count the errors alone."""
+        for layer, wrong in enumerate(errors, 1):
+            self._add_block(layer, block.where(wrong), None if weights is None else weights[wrong])
+
+    def add_every_pair(self, left: np.ndarray, right: np.ndarray | None, weight: float) -> None:
+        """Count each pair of different people in `left` x `right`, without going through them.
+
+        With None for `right`, those are each two photos of `left`.
+        """
+        for own, other in [(left, left)] if right is None else [(left, right), (right, left)]:
+            if len(own) and len(other):
+                self._add_partners(own, other, weight)
+
+    def counts(self, threshold: int | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each cell's errors and its pairs, as they were counted."""
+        errors, pairs = self._rows(self._counted, threshold)
+        return errors.astype(np.int64), pairs.astype(np.int64)
+
+    def shares(self) -> np.ndarray:
+        """Return each cell's share of all the pairs."""
+        pairs = self._rows(self._totals, -1)[1]
+        return pairs / (pairs[0] or 1)
 
     def people(self) -> np.ndarray:
-        """Return the number of people behind each cell's pairs."""
-        pairs = self._layer(0)
-        return pairs[:, -1] if self._people.nameless else np.count_nonzero(pairs[:, :-1], axis=1)
-
-    def rate(self, threshold: int) -> Estimate:
-        """Return the error rates, with replicates that each leave out one person's pairs."""
-        errors, pairs = self._layer(1 + threshold), self._layer(0)
-        value, size = share(errors[:, -1:], pairs[:, -1:]), self._people.columns
-        without = share(errors[:, -1:] - errors[:, :-1], pairs[:, -1:] - pairs[:, :-1])
-        replicates = value + (size - 1) / np.sqrt(size) * (without - value)
-        uses = pairs[:, :-1].astype(float)
-        people = np.fmin(share(uses.sum(axis=1) ** 2, (uses**2).sum(axis=1)), pairs[:, -1])
+        """Return the number of people behind each cell's pairs; of pairs, if no one is named."""
         if self._people.nameless:
-            people = pairs[:, -1].astype(float)
-        return Estimate(value[:, 0], replicates, pairs[:, -1], people, fixed_threshold=True)
+            return self.counts(-1)[1]
+        return np.r_[self._seen[:-1].any(axis=0).sum(), self._seen[:-1].sum(axis=1)]
 
-    def fmr(self, threshold: int) -> Estimate:
-        """Return `rate`, with a cell that has no errors as clustered as the most clustered other.
+    def rate(self, threshold: int | np.ndarray) -> Estimate:
+        """Return the error rates, with replicates that each leave out one person's pairs."""
+        errors, pairs = self._rows(self._by_person, threshold)
+        counted = self.counts(threshold)[1]
+        people = counted if self._people.nameless else np.fmin(effective_people(pairs), counted)
+        totals = self._rows(self._totals, threshold)
+        return jackknife(errors, pairs, people.astype(float), totals=totals, counted=counted)
 
-        Counting its people alone as trials would hide the widest gaps: those in which nearly all
-        false matches fall on one group.
-        """
-        rate = self.rate(threshold)
-        errors, pairs = self.counts(threshold)
-        if errors[0] < MIN_ERRORS:
-            return rate
-        trials = pairs / share(pairs, effective_size(rate))[errors > 0].max()
-        return replace(rate, people=np.where(errors, rate.people, np.fmax(rate.people, trials)))
+    fmr = rate
 
-    def _layer(self, index: int) -> np.ndarray:
-        cells = self._counts[index, :-1]
-        return np.vstack([cells.sum(axis=0), cells])
+    def _rows(self, layers: np.ndarray, threshold: int | np.ndarray) -> tuple[np.ndarray, ...]:
+        """Return the errors and the pairs of one of the three arrays."""
+        cells = np.arange(len(self._breakdown.names))
+        both = layers[1 + threshold, cells], layers[0, cells]
+        return tuple(np.concatenate([own.sum(axis=0, keepdims=True), own]) for own in both)
+
+    def _add_block(self, layer: int, block: Block, weights: np.ndarray | None) -> None:
+        rows = self._counted.shape[1]
+        cells = self._breakdown.cells(block.a, block.b).astype(np.intp) % rows
+        self._counted[layer] += np.bincount(cells, minlength=rows)
+        self._totals[layer] += np.bincount(cells, weights, rows)
+        two = self._people.person[block.a] != self._people.person[block.b]
+        self._credit(layer, cells, block.a, 1.0 if weights is None else weights)
+        self._credit(layer, cells[two], block.b[two], 1.0 if weights is None else weights[two])
+
+    def _credit(
+        self, layer: int, cells: np.ndarray, photos: np.ndarray, amounts: np.ndarray | float
+    ) -> None:
+        places = cells * self._people.columns + self._people.column[photos]
+        np.add.at(self._by_person[layer].ravel(), places, amounts)
+        if layer == 0 and self._seen.size:
+            self._seen[cells, self._people.person[photos]] = True
+
+    def _add_partners(self, own: np.ndarray, other: np.ndarray, weight: float) -> None:
+        """Credit each photo of `own` with its pairs in `other`, which are half of a pair each."""
+        cells_of, person, rows = self._breakdown.cells, self._people.person, self._counted.shape[1]
+        kinds = np.arange(len(person)) if self._breakdown.kinds is None else self._breakdown.kinds
+        # Photos of one kind have the same cells with anyone, so one of them stands for all.
+        _, examples, kind = np.unique(kinds[own], return_index=True, return_inverse=True)
+        _, others, alike = np.unique(kinds[other], return_index=True, return_counts=True)
+        with_anyone = np.array(
+            [
+                np.bincount(cells_of(np.full(len(others), one), other[others]) % rows, alike, rows)
+                for one in own[examples]
+            ]
+        )
+        keys = person[other] * (kinds.max() + 1) + kinds[other]
+        _, mates, alike = np.unique(keys, return_index=True, return_counts=True)
+        mates = other[mates]
+        for start in range(0, len(own), _PHOTOS_AT_ONCE):
+            photos = own[start : start + _PHOTOS_AT_ONCE]
+            partners = with_anyone[kind[start : start + _PHOTOS_AT_ONCE]]
+            first, end = person[mates].searchsorted([person[photos], person[photos] + 1])
+            for step in range((end - first).max()):  # take off the person's own photos
+                (at,) = np.nonzero(first + step < end)
+                mate = first[at] + step
+                partners[at, cells_of(photos[at], mates[mate])] -= alike[mate]
+            self._counted[0] += partners.sum(axis=0) / 2
+            self._totals[0] += weight * partners.sum(axis=0) / 2
+            at, cells = partners.nonzero()
+            self._credit(0, cells, photos[at], weight * partners[at, cells])

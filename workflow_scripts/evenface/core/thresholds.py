@@ -1,45 +1,79 @@
-"""Exact thresholds for more scores than fit in memory."""
+"""Exact thresholds for more impostor scores than fit in memory.
+
+A first pass counts the highest scores in narrow bins, and finds the bin that holds each threshold.
+A second gathers the exact scores of those bins. The source keeps the pairs between the two if they
+are few enough, so they are seldom scored twice.
+"""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from evenface.core.rates import allowed_false_matches
+from evenface.core.histogram import Histogram
+from evenface.core.rates import allowed_false_matches, threshold_allowing
+from evenface.core.sources import Block, PairSource
 
-HELD = 1 << 22
-"""The most scores that one pass keeps. A threshold that lies deeper takes further passes."""
+_BITS = 15
+"""The leading binary digits that the scores of one bin share."""
+
+_ROUNDING = 1e-10
+"""A sum of weights that passes the target by less than this share of it has been rounded up."""
 
 
-def thresholds_at_fmr(
-    scores: Callable[[], Iterable[np.ndarray]], targets: Sequence[float], most: int
+def find_thresholds(
+    source: PairSource, targets: Sequence[float], shares: Mapping[str, float] | None = None
 ) -> list[float]:
-    """Return `rates.threshold_at_fmr` for each target, given blocks of at `most` scores in all."""
-    found: dict[float, float] = {}
-    ceiling, room = math.inf, min(HELD, int(allowed_false_matches(most, max(targets))) + 1)
-    while len(found) < len(set(targets)):
-        total, above, highest = _pass(scores(), ceiling, room)
-        if not total:
-            return [math.nan] * len(targets)
-        for target in set(targets) - found.keys():
-            position = int(allowed_false_matches(total, target)) - above
-            if position < len(highest):
-                found[target] = float(highest[position]) if position >= 0 else ceiling
-        ceiling = float(highest[-1]) if len(highest) else ceiling
-    return [found[target] for target in targets]
+    """Return the lowest threshold whose FMR does not exceed each target; NaN without pairs.
+
+    With `shares`, that FMR is the groups' own FMRs weighted by them. Without, it is that of all
+    the pairs pooled, as `rates.threshold_at_fmr` gives it.
+    """
+    if not (pairs := sum(source.counted.values())):
+        return [math.nan] * len(targets)
+    if totals := shares or source.represented:
+        weigh = source.weights_for(dict(totals))
+        allowed = [target * sum(totals.values()) * (1 + _ROUNDING) for target in targets]
+    else:
+        weigh = _equally
+        allowed = [float(allowed_false_matches(pairs, target)) for target in targets]
+
+    # A rough score is within one margin of the exact one, and so is a threshold on rough scores.
+    reach, floor, bins = 2 * source.margin, -math.inf, Histogram()
+    for block in source.impostor_blocks(lambda: floor - reach):  # noqa: B023
+        high = block.where(block.score >= floor)
+        if bins.add(_lower_edge(high.score), weigh(high)):
+            floor = _threshold(bins, max(allowed))
+            bins.keep(bins.merged()[0] >= floor)
+    edges = [_threshold(bins, own) for own in allowed]
+    floor = min(edges)
+    spans = [
+        (edge - reach, edge + abs(edge) * 2.0 ** (2 - _BITS) + reach if edge > -math.inf else edge)
+        for edge in edges
+    ]
+
+    near = [Histogram() for _ in targets]
+    for block in source.impostor_blocks(lambda: floor - reach):
+        block = block.where(block.score >= floor - reach)
+        weights = weigh(block)
+        for index, (low, top) in enumerate(spans):
+            allowed[index] -= weights[block.score > top].sum()
+            inside = (block.score >= low) & (block.score <= top)
+            own = block.where(inside)
+            source.sharpen(own, low, top)
+            near[index].add(own.score, weights[inside])
+    return [_threshold(scores, left) for scores, left in zip(near, allowed, strict=True)]
 
 
-def _pass(blocks: Iterable[np.ndarray], ceiling: float, room: int) -> tuple[int, int, np.ndarray]:
-    """Return the number of scores, the number at the ceiling or above, and the highest below it."""
-    total = above = held = 0
-    floor, kept = -math.inf, [np.empty(0)]
-    for block in blocks:
-        total += len(block)
-        high = block[block > floor]
-        kept.append(high[high < ceiling])
-        above += len(high) - len(kept[-1])
-        held += len(kept[-1])
-        if held > 2 * room:
-            kept, held = [np.partition(np.concatenate(kept), -room)[-room:]], room
-            floor = kept[0][0]
-    return total, above, np.sort(np.concatenate(kept))[::-1][:room]
+def _threshold(histogram: Histogram, allowed: float) -> float:
+    scores, weights = histogram.merged()
+    return threshold_allowing(scores, allowed, weights)
+
+
+def _equally(block: Block) -> np.ndarray:
+    return np.ones(len(block.score))
+
+
+def _lower_edge(scores: np.ndarray) -> np.ndarray:
+    fraction, exponent = np.frexp(scores)
+    return np.ldexp(np.floor(fraction * 2.0**_BITS), exponent - _BITS)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Literal
 
+from evenface.core.population import PAIRS, group_shares
 from evenface.datasets.breakdowns import missing_value_notes
 from evenface.datasets.labels import breakdown_columns, label_notes
 from evenface.datasets.pair_lists import check_folds, with_folds
@@ -105,7 +106,8 @@ def _read(kind: Format, settings: Mapping[str, Any], seed: int) -> Dataset:
     if pairs and not labels:
         labels.update((pair.identity_a, pair.group_a) for pair in pairs)
         labels.update((pair.identity_b, pair.group_b) for pair in pairs)
-    check_groups({group for _, group in labels})
+    check_groups(groups := {group for _, group in labels})
+    group_shares(settings.get("population", PAIRS), labels, groups)
     if pairs:
         if pairs[0].fold == NO_FOLD:
             pairs, note = with_folds(pairs, settings["folds"], seed)

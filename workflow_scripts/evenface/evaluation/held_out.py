@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenface.core.rates import most_accurate_threshold, threshold_at_fmr
-from evenface.evaluation.pairs import Pairs
+from evenface.evaluation.pairs import ScoredPairs
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class HeldOut:
     """At the threshold that meets each target FMR on the other folds."""
 
 
-def hold_out(pairs: Pairs, logits: np.ndarray | None, targets: Sequence[float]) -> HeldOut:
+def hold_out(pairs: ScoredPairs, logits: np.ndarray | None, targets: Sequence[float]) -> HeldOut:
     """Choose thresholds on the other folds and apply them to each fold.
 
     Row k of `logits` comes from the fit without fold k. With None, the raw score is used.

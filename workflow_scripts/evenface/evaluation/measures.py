@@ -6,17 +6,17 @@ import numpy as np
 from scipy.special import expit
 
 from evenface.core import calibration_error, fairness, rates
-from evenface.core.names import at
+from evenface.core.names import at, parts
 from evenface.evaluation.held_out import HeldOut
-from evenface.evaluation.pairs import Pairs
+from evenface.evaluation.pairs import ScoredPairs
 
 Measures = dict[str, np.ndarray]
 """For each metric its values by group, or a single value if it is one of everyone alone."""
 
-RATIOS = ("fmr_ratio@", "fnmr_ratio@", "fmr_max_geomean@", "fnmr_max_geomean@")
+RATIOS = ("fmr_ratio", "fnmr_ratio", "fmr_max_geomean", "fnmr_max_geomean")
 
 
-def measure(pairs: Pairs, held: HeldOut, fold: int | None = None) -> Measures:
+def measure(pairs: ScoredPairs, held: HeldOut, fold: int | None = None) -> Measures:
     """Measure one fold, or all pairs pooled."""
     members = pairs.members
     if fold is not None:
@@ -68,14 +68,14 @@ def measure(pairs: Pairs, held: HeldOut, fold: int | None = None) -> Measures:
     return each | {name: np.array([value]) for name, value in overall.items()}
 
 
-def over_folds(pairs: Pairs, held: HeldOut) -> tuple[Measures, Measures]:
+def over_folds(pairs: ScoredPairs, held: HeldOut) -> tuple[Measures, Measures]:
     """Return the mean and the standard deviation over the folds in which a metric is defined."""
     folds = [measure(pairs, held, fold) for fold in np.unique(pairs.fold)]
     mean, sd = {}, {}
     for name in folds[0]:
         values = np.array([fold[name] for fold in folds])
         known = ~np.isnan(values)
-        if name.startswith(RATIOS) and not known.all():
+        if parts(name)[0] in RATIOS and not known.all():
             # The folds in which a group has no errors are those with the highest ratios.
             known[:] = False
         count = known.sum(axis=0)

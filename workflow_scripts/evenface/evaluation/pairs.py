@@ -4,9 +4,18 @@ Throughout the package, an array "by group" has everyone first and then the grou
 order. An array "by class" has `IMPOSTOR` first and then `GENUINE`.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
+from evenface.core.breakdowns import GROUP, Breakdown
+from evenface.core.counting import Counts, Point, count, neighbouring
+from evenface.core.intervals import Estimate
+from evenface.core.listed import ListedPairs, people_of_sides, sides_of
+from evenface.core.rates import threshold_at_fmr
+from evenface.core.sources import Block
+from evenface.core.tally import Tally
 from evenface.errors import InputError
 from evenface.groups import ALL, NOT_IN_GAPS
 
@@ -14,7 +23,7 @@ IMPOSTOR, GENUINE = 0, 1
 COLUMNS = ("group", "same", "fold", "score", "identity_a", "identity_b", "group_a", "group_b")
 
 
-class Pairs:
+class ScoredPairs:
     """The pairs of a study, and the people in them.
 
     Attributes:
@@ -48,7 +57,33 @@ class Pairs:
         self.counts = self.totals(np.ones(group.size))
 
         self._number_people(table)
-        self._count_people()
+        faces, self._sides = sides_of(table[["group", "same", "identity_a", "identity_b"]])
+        self._people = people_of_sides(faces)
+        self._by_group = Breakdown(self.groups[1:], lambda a, _: group[a])
+        classes = [self._tally(np.zeros(group.size), self.same == same) for same in (0, 1)]
+        self.people = np.array([tally.people() for tally in classes], dtype=float)
+        self.effective_people = np.array([tally.rate(0).people for tally in classes])
+
+    def count(self, score: np.ndarray, targets: Sequence[float]) -> Counts:
+        """Return the rate table of these scores, at the pooled threshold for each target."""
+        points, neighbours = (
+            [Point(threshold_at_fmr(score[~self.same], fmr), fmr) for fmr in fmrs]
+            for fmrs in (targets, neighbouring(targets))
+        )
+        source, by = ListedPairs(self._sides.assign(score=score)), {GROUP: self._by_group}
+        return count(source, points, by, self._people, neighbours=neighbours)
+
+    def error_rate(self, errors: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> Estimate:
+        """Return, by group, the share of the chosen pairs whose `errors` are 1."""
+        return self._tally(errors, chosen).rate(0)
+
+    def _tally(self, errors: np.ndarray, chosen: np.ndarray | slice) -> Tally:
+        block = Block(self._sides["a"].to_numpy(), self._sides["b"].to_numpy(), errors).where(
+            chosen
+        )
+        tally = Tally(self._by_group, self._people, 1)
+        tally.add(block, [block.score == 1])
+        return tally
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """Return the sum of one value a pair, by class and group."""
@@ -76,16 +111,6 @@ class Pairs:
         self.strata = np.concatenate(
             [votes.argmax(axis=1), len(group_names) + self.block[has_blank]]
         )
-
-    def _count_people(self) -> None:
-        self.people = np.zeros(self.counts.shape)
-        self.effective_people = np.zeros(self.counts.shape)
-        for kind, group in np.argwhere(self.counts):
-            rows = self.members[group][self.same[self.members[group]] == kind]
-            a, b = self.person_a[rows], self.person_b[rows]
-            uses = np.bincount(np.concatenate([a, b[b != a]])).astype(np.float64)
-            self.people[kind, group] = np.count_nonzero(uses)
-            self.effective_people[kind, group] = min(uses.sum() ** 2 / (uses**2).sum(), rows.size)
 
 
 def by_class_and_group(block_totals: np.ndarray) -> np.ndarray:
@@ -116,3 +141,6 @@ def _check(table: pd.DataFrame) -> None:
                 f"'{column}' must be {wanted}, but is not in {len(wrong):,} of {len(table):,} "
                 f"pairs (the first has '{wrong.iloc[0]}'). Correct those pairs."
             )
+
+
+Pairs = ScoredPairs

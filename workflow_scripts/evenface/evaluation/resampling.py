@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evenface.core.rates import allowed_false_matches, share
-from evenface.evaluation.pairs import IMPOSTOR, Pairs, by_class_and_group
+from evenface.core.rates import allowed_false_matches, share, threshold_allowing
+from evenface.evaluation.pairs import IMPOSTOR, ScoredPairs, by_class_and_group
 
 CHUNK = 256
 """Rows of weights handled at once: few enough to stay in the processor's cache."""
@@ -27,7 +27,7 @@ class Resamples:
         counts: the weight of all pairs, by class and group.
     """
 
-    def __init__(self, pairs: Pairs, resamples: int, seed: int) -> None:
+    def __init__(self, pairs: ScoredPairs, resamples: int, seed: int) -> None:
         self.pairs = pairs
         self.size = resamples
         self.weights = _draw(pairs.strata, resamples, np.random.default_rng(seed))
@@ -48,7 +48,7 @@ class Resamples:
     def totals(self, values: np.ndarray) -> np.ndarray:
         """Return the weighted sum of one value a pair, by class and group."""
         cell_sums = np.bincount(self._cell, values)
-        totals = self._zeros()
+        totals = np.zeros((2 * (len(self.pairs.groups) - 1), self.size))
         for block, rows in self._chunks(self._first_of_cell[cell_sums != 0]):
             totals[block] += cell_sums[self._cell[rows]] @ self.pair_weights(rows).astype(float)
         return by_class_and_group(totals)
@@ -58,41 +58,16 @@ class Resamples:
         return share(self.totals(errors), self.counts)
 
     def thresholds_at_fmr(self, score: np.ndarray, fmr: float) -> np.ndarray:
-        """Return what `threshold_at_fmr` gives in each replicate. Only the top tail is read."""
-        impostors = np.flatnonzero(~self.pairs.same)
-        falling = impostors[np.argsort(-score[impostors])]
-        remaining = allowed_false_matches(self.counts[IMPOSTOR, 0], fmr)
-        thresholds = np.full(self.size, np.nan)
-        pending = self.counts[IMPOSTOR, 0] > 0
-        for start in range(0, falling.size, CHUNK):
-            if not pending.any():
-                break
-            rows = falling[start : start + CHUNK]
-            weights = self.pair_weights(rows)
-            weight = weights.sum(axis=0, dtype=np.int64)
-            found = pending & (weight > remaining)
-            beyond = weights[:, found].cumsum(axis=0, dtype=np.int64) > remaining[found]
-            thresholds[found] = score[rows[beyond.argmax(axis=0)]]
-            pending &= ~found
-            remaining -= weight
-        return thresholds
+        """Return what `threshold_at_fmr` gives in each replicate."""
+        rows = np.flatnonzero(~self.pairs.same)
+        allowed = allowed_false_matches(self.counts[IMPOSTOR, 0], fmr)
+        both = zip(allowed, self.pair_weights(rows).T.astype(int), strict=True)
+        return np.array([threshold_allowing(score[rows], *own) for own in both])
 
     def rates_at(self, score: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
         """Return FMR and FNMR by group, at each replicate's own threshold."""
-        missing = np.isnan(thresholds)
-        if missing.all():
-            return np.full(self.counts.shape, np.nan)
-        same, low, high = self.pairs.same, np.nanmin(thresholds), np.nanmax(thresholds)
-        # Only the pairs between the lowest and the highest threshold are ever decided differently.
-        errors = self._zeros()
-        for block, rows in self._chunks(np.flatnonzero((score > low) & (score <= high))):
-            wrong = (score[rows, None] > thresholds) != same[rows[0]]
-            errors[block] += (self.pair_weights(rows) * wrong).sum(axis=0, dtype=np.uint32)
-        always = self.totals(np.where(same, score <= low, score > high))
-        return np.where(missing, np.nan, share(always + by_class_and_group(errors), self.counts))
-
-    def _zeros(self) -> np.ndarray:
-        return np.zeros((2 * (len(self.pairs.groups) - 1), self.size))
+        rates = (self.rates((score > own) != self.pairs.same) for own in thresholds)
+        return np.stack([own[..., index] for index, own in enumerate(rates)], axis=-1)
 
     def _chunks(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         blocks = self.pairs.block[rows]

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evenface.core import fairness
+from evenface.core import fairness, tables
+from evenface.core.breakdowns import GROUP
 from evenface.core.intervals import Interval
-from evenface.core.names import FOLD_MEAN, POOLED, RAW, at
-from evenface.core.support import supported
+from evenface.core.names import BASELINE, FOLD_MEAN, POOLED, RAW, at, delta, parts
 from evenface.errors import InputError
 from evenface.evaluation.held_out import hold_out
-from evenface.evaluation.measures import Measures, measure, over_folds
-from evenface.evaluation.pairs import GENUINE, IMPOSTOR, Pairs
+from evenface.evaluation.measures import RATIOS, Measures, measure, over_folds
+from evenface.evaluation.pairs import GENUINE, IMPOSTOR, ScoredPairs
 from evenface.evaluation.resampling import Resamples
+from evenface.evaluation.support import supported
 from evenface.evaluation.uncertainty import Uncertainty
 
 METRIC_COLUMNS = (
@@ -46,7 +47,7 @@ def evaluate(
     *,
     resamples: int = 1000,
     seed: int = 0,
-    baseline: str = "beta",
+    baseline: str = BASELINE,
     not_ranked: Collection[str] = (),
 ) -> Evaluation:
     """Measure the raw score and each calibrator, for everyone and for each group.
@@ -65,7 +66,7 @@ def evaluate(
     """
     targets = list(dict.fromkeys(float(target) for target in target_fmr))
     _check_settings(targets, resamples, list(logits))
-    study = Pairs(pairs)
+    study = ScoredPairs(pairs)
     weights = Resamples(study, resamples, seed) if resamples else None
 
     results = {RAW: _Result(study, None, targets, weights)}
@@ -77,15 +78,13 @@ def evaluate(
             result.compare(results[baseline], ranked)
 
     metrics = [(name, *row) for name, result in results.items() for row in result.metric_rows()]
-    points = [(name, *row) for name, result in results.items() for row in result.point_rows()]
-    counts = ("impostors", "false_matches", "genuine", "false_non_matches")
-    return Evaluation(
-        metrics=pd.DataFrame(metrics, columns=METRIC_COLUMNS),
-        operating_points=pd.DataFrame(points, columns=OPERATING_POINT_COLUMNS).astype(
-            # Errors cannot be counted in a study without impostors, which has no threshold.
-            dict.fromkeys(counts, int if study.counts[IMPOSTOR, 0] else "Int64")
-        ),
-    )
+    points = [result.points().assign(calibrator=name) for name, result in results.items()]
+    return Evaluation(pd.DataFrame(metrics, columns=METRIC_COLUMNS), _stacked(points))
+
+
+def _stacked(points: list[pd.DataFrame]) -> pd.DataFrame:
+    table = pd.concat(points, ignore_index=True)
+    return table.assign(supported=table["fmr_supported"])[list(OPERATING_POINT_COLUMNS)]
 
 
 class _Result:
@@ -93,7 +92,7 @@ class _Result:
 
     def __init__(
         self,
-        pairs: Pairs,
+        pairs: ScoredPairs,
         logits: np.ndarray | None,
         targets: list[float],
         resamples: Resamples | None,
@@ -114,16 +113,18 @@ class _Result:
         self.pooled_flags = supported(pairs, self.pooled, targets)
         self.mean_flags = supported(pairs, self.mean, targets, np.unique(pairs.fold).size)
         self.uncertainty = Uncertainty(resamples, held, self.pooled) if resamples else None
+        self.counts = (
+            self.uncertainty.counts if self.uncertainty else pairs.count(held.score, targets)
+        )
         self.limits: dict[str, Interval] = dict(self.uncertainty.limits) if self.uncertainty else {}
 
     def compare(self, baseline: "_Result", ranked: bool) -> None:
         """Add the differences from the baseline and, if `ranked`, the levelling-down score."""
         for name in list(self.pooled):
-            if name.partition("@")[0] in COMPARED_WITH_BASELINE and name in baseline.pooled:
-                self.pooled[f"delta_{name}"] = self.pooled[name] - baseline.pooled[name]
-                if name in self.pooled_flags:
-                    both = self.pooled_flags[name] & baseline.pooled_flags[name]
-                    self.pooled_flags[f"delta_{name}"] = both
+            if parts(name)[0] in COMPARED_WITH_BASELINE and name in baseline.pooled:
+                self.pooled[delta(name)] = self.pooled[name] - baseline.pooled[name]
+                if name in (flags := self.pooled_flags):
+                    flags[delta(name)] = flags[name] & baseline.pooled_flags[name]
         if self.uncertainty and baseline.uncertainty and self is not baseline:
             self.limits |= self.uncertainty.against(baseline.uncertainty)
         if ranked:
@@ -143,28 +144,20 @@ class _Result:
         ):
             for name, value in values.items():
                 low, high = limits.get(name, (blank, blank))
+                if np.isnan(value).all() and parts(name)[0] not in RATIOS:
+                    low = high = blank  # only a ratio can have a limit and no value
                 columns = value, sds.get(name, blank), low, high, flags.get(name, blank)
                 for row, group in enumerate(self.pairs.groups[: value.size]):
                     yield group, scope, name, *(float(column[row]) for column in columns)
 
-    def point_rows(self) -> Iterator[tuple]:
-        """Yield the rows of the table of operating points, less the calibrator's name."""
-        blank = np.full(len(self.pairs.groups), np.nan)
-        counts = self.pairs.counts
-        for target in self.targets:
-            fmr, fnmr = at("fmr", target), at("fnmr", target)
-            threshold = self.pooled[at("threshold", target)].item()
-            rates = np.array([self.pooled[fmr], self.pooled[fnmr]])
-            errors = np.where(counts > 0, np.rint(rates * counts), 0)
-            columns = (
-                *(counts[IMPOSTOR], errors[IMPOSTOR], counts[GENUINE], errors[GENUINE]),
-                *rates,
-                *self.limits.get(fmr, (blank, blank)),
-                *self.limits.get(fnmr, (blank, blank)),
-                self.pooled_flags[fmr].astype(int),
-            )
-            for group, *row in zip(self.pairs.groups, *columns, strict=True):
-                yield "group", group, target, threshold, *row
+    def points(self) -> pd.DataFrame:
+        """Return the table of operating points, less the calibrator's name."""
+        table = tables.operating_points(self.counts, GROUP)
+        if not self.uncertainty:
+            table[["fmr_low", "fmr_high", "fnmr_low", "fnmr_high"]] = np.nan
+        if not self.pairs.counts[IMPOSTOR, 0]:  # with no threshold, no error can be counted
+            table[["false_non_matches", "fnmr", "fnmr_low", "fnmr_high"]] = np.nan
+        return table
 
 
 def _check_settings(targets: list[float], resamples: int, calibrators: list[str]) -> None:
@@ -179,7 +172,7 @@ def _check_settings(targets: list[float], resamples: int, calibrators: list[str]
         raise InputError(f"'{RAW}' names the score as it came. Give the calibrator another name.")
 
 
-def _checked(name: str, logits: np.ndarray, pairs: Pairs) -> np.ndarray:
+def _checked(name: str, logits: np.ndarray, pairs: ScoredPairs) -> np.ndarray:
     logits = np.asarray(logits, dtype=np.float64)
     if logits.ndim != 2 or len(logits) < pairs.folds or logits.shape[1] != pairs.same.size:
         raise InputError(

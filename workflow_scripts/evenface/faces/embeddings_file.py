@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import h5py
 import numpy as np
@@ -14,6 +14,7 @@ from evenface.errors import InputError
 from evenface.files import replacing
 
 FORMAT_VERSION = 1
+BLOCK = 8192
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,19 @@ class Embeddings:
     vectors: np.ndarray
     norms: np.ndarray
     model: dict[str, Any]
+
+    @classmethod
+    def of(cls, paths: list[str], vectors: np.ndarray, model: dict[str, Any]) -> Self:
+        """Return what a file of these float32 vectors would hold. They are scaled in place."""
+        norms = np.empty(len(paths), np.float32)
+        for rows in (slice(start, start + BLOCK) for start in range(0, len(paths), BLOCK)):
+            vectors[rows], norms[rows] = _unit_and_length(vectors[rows])
+        return cls(paths, vectors, norms, model)
+
+
+def _unit_and_length(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    lengths = np.linalg.norm(vectors.astype(float), axis=1)
+    return (vectors / lengths[:, None]).astype(np.float32), lengths
 
 
 def write_embeddings(
@@ -43,10 +57,8 @@ def write_embeddings(
         h5.create_dataset("paths", data=list(paths), dtype=h5py.string_dtype())
         for positions, vectors in blocks:
             table = h5.require_dataset("embeddings", (len(paths), vectors.shape[1]), np.float32)
-            lengths = np.linalg.norm(vectors.astype(float), axis=1)
             order = np.argsort(positions)
-            table[positions[order]] = (vectors / lengths[:, None])[order].astype(np.float32)
-            norms[positions] = lengths
+            table[positions[order]], norms[positions[order]] = _unit_and_length(vectors[order])
         if not norms.all():
             raise RuntimeError(f"No vector was given for {paths[int(norms.argmin())]}.")
         h5["norms"] = norms

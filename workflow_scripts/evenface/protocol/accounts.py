@@ -58,7 +58,7 @@ def account_for_list(pairs: pd.DataFrame, scored: np.ndarray) -> pd.DataFrame:
     return table.rename_axis("group").reset_index()
 
 
-def failed_shares(faces: pd.DataFrame, cap: int) -> pd.Series:
+def failed_shares(faces: pd.DataFrame, cap: float) -> pd.Series:
     """Return the share of genuine pairs that failed photos cost everyone and each group.
 
     A person weighs as much as the pairs that they would give, which is at most `cap`.

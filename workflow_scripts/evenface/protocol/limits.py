@@ -58,7 +58,8 @@ def notes_on_small_groups(counts: Counts, folds: int, seed: int, cap: int) -> li
     if short := [group for group in sorted(wanted) if 0 < kept[group] < wanted[group]]:
         lost = ", ".join(f"{wanted[g] - kept[g]:,} of {wanted[g]:,} in '{g}'" for g in short)
         notes.append(
-            f"Genuine pairs left out, as their fold has too few impostor pairs of that group to "
-            f"balance them: about {lost}. Fewer `folds` would keep more."
+            "Genuine pairs left out of the balanced list, on which calibrators are fitted, as "
+            f"their fold has too few impostor pairs of that group: about {lost}. Fewer `folds` "
+            "would keep more."
         )
     return notes

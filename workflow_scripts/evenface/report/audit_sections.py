@@ -1,11 +1,14 @@
 """Whom the raw scores fail: by group and by every breakdown, and the people behind the errors."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
 from evenface.core.names import RAW
+from evenface.core.results import Results
 from evenface.groups import ALL
 from evenface.report import audit_tables, cells, study_tables
 from evenface.report.builder import Builder
@@ -25,6 +28,11 @@ class AuditSections(Builder):
     error_identities: pd.DataFrame
     label_errors: pd.DataFrame
     without_label_errors: pd.DataFrame
+
+    @classmethod
+    def of(cls, results: Results, folder: Path) -> Self:
+        """Take the tables from the results."""
+        return cls(results, folder, *(results.tables[one.name] for one in fields(cls)[2:]))
 
     def failures(self) -> list[Section]:
         """Return a section for the groups, and one for each `report_by` entry."""

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 from evenface import wording
-from evenface.core.names import RAW
+from evenface.core.names import RAW, delta
 from evenface.core.results import Results, Value
 from evenface.groups import ALL
 from evenface.report import cells
@@ -130,16 +130,17 @@ def model_comparison(dataset: str, comparison: pd.DataFrame) -> Table:
         differences = [
             cells.measured(
                 Value(row.difference, math.nan, row.ci_low, row.ci_high, row.supported),
-                f"delta_{row.Index}",
+                delta(row.Index),
             )
             for row in found.itertuples()
         ]
         rows.append([Cell.name(model), Cell.name(wording.group_label(group), group), *differences])
     headings = {"model": "Model", "group": "Group"}
-    headings |= {metric: wording.heading(f"delta_{metric}") for metric in metrics}
+    headings |= {metric: wording.heading(delta(metric)) for metric in metrics}
+    listed, counted = comparison["pairs"].iloc[[0, -1]]
     caption = (
-        f"Each model less {comparison['baseline'].iloc[0]}, on the raw scores of the "
-        f"{int(comparison['pairs'].iloc[0]):,} pairs that all scored. {cells.INTERVALS} A tick or "
-        "cross marks an interval that excludes zero."
+        f"Each model less {comparison['baseline'].iloc[0]}, on the raw scores. AUROC is that of "
+        f"the {listed:,.0f} listed pairs that all scored. Error rates count {counted:,.0f} pairs, "
+        f"at equal overall FMR. {cells.CLEAR_CHANGES}"
     )
     return Table(f"models_{dataset}", "Model against model", caption, headings, rows, names=2)

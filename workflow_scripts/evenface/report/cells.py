@@ -4,13 +4,18 @@ import math
 from collections.abc import Sequence
 
 from evenface import wording
-from evenface.core.names import FOLD_MEAN, POOLED
-from evenface.core.results import BASELINE, Results, Value
+from evenface.core.names import BASELINE, FOLD_MEAN, POOLED
+from evenface.core.results import Results, Value
 from evenface.report.exhibits import Cell
 
-INTERVALS = "Beneath each value is its 95% interval, from resampling people."
-SPREAD = "Each fold is measured alone; these are the mean and standard deviation over folds."
-KEY = {POOLED: f"The listed pairs of all folds, pooled. {INTERVALS}", FOLD_MEAN: SPREAD}
+INTERVALS = "Beneath each value is its 95% interval."
+CLEAR_CHANGES = (
+    f"{INTERVALS} A tick or cross marks an interval that excludes zero, with no allowance for "
+    "their number."
+)
+PAPERS = "As in the papers, only the list in pairs.csv is counted"
+SPREAD = f"{PAPERS}, each fold alone. These are the mean and standard deviation over folds."
+KEY = {POOLED: f"{PAPERS}, with all folds pooled. {INTERVALS}", FOLD_MEAN: SPREAD}
 
 
 def measured(found: Value, metric: str) -> Cell:
@@ -26,7 +31,7 @@ def measured(found: Value, metric: str) -> Cell:
         if found.value == found.ci_low == 0 and metric in ("fmr", "fnmr"):
             cell.text, cell.detail = "none seen", f"at most {high}"
         cell.values |= {"ci_low": found.ci_low, "ci_high": found.ci_high}
-        if metric.startswith("delta_") and (found.ci_low > 0 or found.ci_high < 0):
+        if wording.is_difference(metric) and (found.ci_low > 0 or found.ci_high < 0):
             cell.change = "better" if found.ci_low * wording.kind_of(metric).better > 0 else "worse"
     if not math.isnan(found.supported):
         cell.unsupported = not found.supported and not math.isnan(found.value)

@@ -59,6 +59,7 @@ def pairs(dataset: str, counts: pd.DataFrame) -> Table:
     ]
     if "possible" in counts:
         caption = (
+            "The balanced list, on which calibrators are fitted and the papers' tables measured. "
             "No person is in two folds. Impostor pairs are drawn within a fold, as many as it has "
             "genuine pairs. Genuine pairs are left out where a person reaches the cap on pairs, "
             "or where a fold has too few impostor pairs to balance them."

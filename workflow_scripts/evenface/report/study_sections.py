@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from evenface import wording
-from evenface.core.names import FOLD_MEAN, POOLED, at
-from evenface.core.results import BASELINE, Where
+from evenface.core.names import BASELINE, FOLD_MEAN, POOLED, at, delta
+from evenface.core.results import Where
 from evenface.report import cells, study_tables
 from evenface.report.builder import Builder
 from evenface.report.exhibits import Picture, Section, Table
@@ -39,8 +39,8 @@ class StudySections(Builder):
                     list(self._changes()),
                     "Each pair is scored by a calibrator that was fitted without its fold. A gap "
                     "can close because the better groups get worse, so read each group's rates. "
-                    "The figures by group count the same impostor pairs as above. The other tables "
-                    "use only the list in pairs.csv, as the papers do, so their rates can differ.",
+                    "Tables that follow the papers count only the list in pairs.csv, and say so. "
+                    "Their error rates can differ from the others, which rest on more pairs.",
                 ),
                 Section("Whether the probabilities are right", list(self._probabilities())),
             ]
@@ -53,20 +53,28 @@ class StudySections(Builder):
         results, methods = self.results, self.results.methods
         worst = self._at_targets("worst_fmr") if results.has_gaps else []
         metrics = ["auroc", *self._at_targets("tpr"), *worst, "log_loss", "ece"]
-        caption = f"TPR and the worst group's FMR are at an overall FMR. {cells.KEY[POOLED]}"
-        yield self._table(
-            "pooled", "Each calibrator", caption, by_metric(results, methods, metrics)
+        caption = (
+            "AUROC, log loss and ECE are those of the list in pairs.csv. Everyone's FNMR and the "
+            f"highest group's FMR are at an overall FMR. {cells.INTERVALS}"
         )
-        others = [name for name in results.calibrators if name != BASELINE]
-        if others and BASELINE in methods:
-            caption = (
-                f"Both are measured on the same pairs and resamples. {cells.INTERVALS} A tick or "
-                "cross marks an interval that excludes zero, with no allowance for their number."
-            )
-            body = by_metric(results, others, [f"delta_{name}" for name in metrics[:-1]])
-            yield self._table("against_beta", "Differences from beta", caption, body)
-        for target in results.targets if results.groups else ():
-            yield from self._groups_at(target)
+        yield self._table("overall", "Each calibrator", caption, study_tables.overall(results))
+        others = [name for name in results.calibrators if name != BASELINE and BASELINE in methods]
+        for target in results.targets:
+            where = results.at_target(target)
+            yield from self._groups_at(where) if results.groups else ()
+            if others:
+                body = study_tables.changes_by_group(results, others, target)
+                caption = f"In percentage points, on the same pairs as beta. {cells.CLEAR_CHANGES}"
+                title = f"Changes from beta, at {where.title}"
+                yield self._table(f"changes_{target:g}", title, caption, body, names=2)
+        caption = f"TPR and the worst group's FMR are at an overall FMR. {cells.KEY[POOLED]}"
+        body = by_metric(results, methods, metrics)
+        yield self._table("pooled", "Each calibrator, on the papers' list", caption, body, True)
+        if others:
+            caption = f"{cells.PAPERS}. {cells.CLEAR_CHANGES}"
+            body = by_metric(results, others, [delta(name) for name in metrics[:-1]])
+            title = "Differences from beta, on the papers' list"
+            yield self._table("against_beta", title, caption, body, folded=True)
         if results.has_gaps:
             caption = (
                 "Table 1 of the Adaptive Calibration paper, in percent. Bold is the best value, "
@@ -76,7 +84,7 @@ class StudySections(Builder):
                 "table1", "AUROC by group", caption, study_tables.group_auroc(results)
             )
             caption = (
-                "Figure 2 of the Adaptive Calibration paper. The curves pool all held-out pairs; "
+                "Figure 2 of the Adaptive Calibration paper. The curves pool the list's pairs; "
                 "lower is better. Below are the area under them, the area under their mirror "
                 "image (the highest group FMR against everyone's FNMR) and AUROC, each as the "
                 "mean and standard deviation over folds."
@@ -84,13 +92,13 @@ class StudySections(Builder):
             figure = tradeoffs.worst_group(results, self.held)
             yield self._picture("figure2", "The worst group at every threshold", caption, figure)
 
-    def _groups_at(self, target: float) -> Exhibits:
-        where = f"by group, at an overall FMR of {wording.rate(target)}"
+    def _groups_at(self, point: Where) -> Exhibits:
+        where, target = f"by group, at {point.title}", point.target
         for name, line in (("fmr", "the target"), ("fnmr", "the raw score's rate")):
             stem, title = f"{name}_by_group_{target:g}", f"{name.upper()} {where}"
             figure = rates.by_calibrator(self.results, name, target)
             yield self._picture(stem, title, f"The dashed line is {line}. {rates.KEY}", figure)
-            body = study_tables.points_by_group(self.results, name, Where(target))
+            body = study_tables.points_by_group(self.results, name, point)
             caption = f"In percent. {cells.INTERVALS}"
             yield self._table(stem, f"{title}, as a table", caption, body, folded=True)
 
@@ -132,7 +140,8 @@ class StudySections(Builder):
     def _further(self) -> Exhibits:
         results, methods = self.results, self.results.methods
         caption = (
-            "All held-out pairs pooled. Lower and further left is better; zeros are not drawn."
+            "The same pairs as in the error rates above. Lower and further left is better; zeros "
+            "are not drawn."
         )
         yield self._picture(
             "det", "DET curves by group", caption, tradeoffs.det(results, self.held)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from evenface import wording
-from evenface.core.names import FOLD_MEAN, POOLED, RAW
+from evenface.core.names import DELTA, FOLD_MEAN, POOLED, RAW, at
 from evenface.core.results import Results, Value, Where
 from evenface.groups import ALL, NOT_IN_GAPS
 from evenface.report import cells
@@ -87,6 +87,31 @@ def points_by_group(results: Results, name: str, where: Where) -> Body:
     return {"calibrator": "Calibrator"} | _group_headings([ALL, *results.groups]), rows
 
 
+def overall(results: Results) -> Body:
+    """A row for each method: everyone's FNMR and the highest group's FMR, and the list's scores."""
+    headings, rows = by_metric(results, results.methods, ["auroc", "log_loss", "ece"])
+    for target in results.targets:
+        for name in ("fnmr", "worst_fmr")[: 1 + results.has_gaps]:
+            headings[at(name, target)] = wording.heading(at(name, target))
+            for row, method in zip(rows, results.methods, strict=True):
+                points = results.points(method, Where(target))
+                fmrs = points["fmr"].drop([ALL, *NOT_IN_GAPS], errors="ignore").fillna(-1)
+                group, rate = (ALL, "fnmr") if name == "fnmr" else (fmrs.idxmax(), "fmr")
+                row.append(cells.measured(rate_of(points.loc[group], rate), rate))
+    return headings, rows
+
+
+def changes_by_group(results: Results, methods: Sequence[str], target: float) -> Body:
+    """Two rows for each calibrator, with the change from beta in each group's FMR and FNMR."""
+    groups, rows = [ALL, *results.groups], []
+    for label, method in zip(cells.method_names(methods), methods, strict=True):
+        for name in ("fmr", "fnmr"):
+            changes = (results.change(method, name, target, group) for group in groups)
+            rows.append([label, Cell.name(name.upper(), name)])
+            rows[-1] += [cells.measured(change, DELTA[name]) for change in changes]
+    return {"calibrator": "Calibrator", "rate": "Rate"} | _group_headings(groups, "rate"), rows
+
+
 def rate_of(point: pd.Series, name: str) -> Value:
     """Return the `fmr` or the `fnmr` of a row of `operating_points.csv`."""
     supported = point[f"{name}_supported"]
@@ -104,13 +129,13 @@ def group_fits(fits: pd.DataFrame) -> Body:
         for key, heading, values, written_as in (
             ("pooled", f"{label}, fitted on all", pooled, metric),
             ("group", "Fitted on the group", own, metric),
-            ("difference", "Difference", own - pooled, f"delta_{metric}"),
+            ("difference", "Difference", own - pooled, DELTA[metric]),
         ):
             headings[f"{metric}_{key}"] = heading
             columns.append([cells.measured(Value(value), written_as) for value in values])
     return headings, cells.as_rows(columns)
 
 
-def _group_headings(groups: Sequence[str]) -> dict[str, str]:
-    own = ("calibrator", "mean_auroc", "min_auroc")
+def _group_headings(groups: Sequence[str], *taken: str) -> dict[str, str]:
+    own = ("calibrator", "mean_auroc", "min_auroc", *taken)
     return {f"group {name}" if name in own else name: wording.group_label(name) for name in groups}

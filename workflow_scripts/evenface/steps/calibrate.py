@@ -1,21 +1,28 @@
-"""Fit one calibrator without one fold."""
+"""Fit one calibrator without one fold: on everyone, or on each group alone."""
 
+from functools import partial
+
+import numpy as np
 import pandas as pd
 
 from evenface.calibrators.storage import save
-from evenface.errors import InputError
-from evenface.steps.fitting import as_pairs, unfitted, write_logits
-from evenface.workflow.jobs.calibration import Calibrate
+from evenface.core.cross_fitting import as_pairs, fit_without, logits_by_group, unfitted
+from evenface.faces.embeddings_file import read_embeddings
+from evenface.files import replacing
+from evenface.workflow.jobs.calibration import FitFold
 
 
-def run(job: Calibrate) -> None:
-    """Save the fit, and its logits for all pairs: thresholds are chosen on the other folds'."""
-    table = pd.read_parquet(job.scores)
-    pairs = as_pairs(table, job)
-    others = table["fold"].to_numpy() != job.fold
-    try:
-        fitted = unfitted(job).fit(pairs.subset(others), table["same"].to_numpy()[others])
-    except InputError as error:
-        raise InputError(f"Without fold {job.fold}: {error}") from error
-    save(fitted, job.calibrator)
-    write_logits(fitted.logits(pairs), job.logits)
+def run(job: FitFold) -> None:
+    """Write a logit for every pair, since thresholds are chosen on those of the other folds."""
+    listed = pd.read_parquet(job.scores)
+    pairs = as_pairs(
+        listed, read_embeddings(job.embeddings) if job.embeddings else None, job.cosine
+    )
+    fresh = partial(unfitted, job.name, job.settings, job.seed, job.device)
+    if job.calibrator:
+        save(fitted := fit_without(job.fold, fresh(), pairs, listed), job.calibrator)
+        logits = fitted.logits(pairs)
+    else:
+        logits = logits_by_group(job.fold, fresh, pairs, listed)
+    with replacing(job.logits) as scratch, scratch.open("wb") as stream:
+        np.save(stream, logits)

@@ -22,4 +22,4 @@ def write_tables(chapters: Iterable[Chapter], folder: Path) -> None:
 def write_chapters(chapters: list[Chapter], tables: Path, file: Path) -> None:
     """Write the chapters' tables into a folder, and their description into a file."""
     write_tables(chapters, tables)
-    write_json([asdict(chapter) for chapter in chapters], file)
+    write_json([asdict(chapter) | {"figures": None} for chapter in chapters], file)

@@ -5,12 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from evenface.datasets.vectors import load_vectors
-from evenface.faces.embeddings_file import write_embeddings
+from evenface.faces.embeddings_file import BLOCK, write_embeddings
 from evenface.steps import tables
 from evenface.workflow.jobs.faces import ImportEmbeddings
 from evenface.workflow.plan import EXTERNAL
-
-BLOCK = 8192
 
 
 def run(job: ImportEmbeddings) -> None:

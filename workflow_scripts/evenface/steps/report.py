@@ -1,25 +1,25 @@
 """Write the page, the summary, and the tables that span data sets and models."""
 
 import json
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-import pandas as pd
-
-from evenface.core.names import FOLD_MEAN, POOLED
-from evenface.core.results import Results
+from evenface.core.names import RESULTS_VERSION
+from evenface.core.settings import Counting
 from evenface.files import replacing
-from evenface.report import data_tables, overview_tables
-from evenface.report.audit_tables import model_comparison
+from evenface.report.chapters import of_data, overview
 from evenface.report.exhibits import Chapter, Section
 from evenface.report.page import render
+from evenface.steps import studies
 from evenface.steps.chapters import write_tables
 from evenface.steps.provenance import provenance
-from evenface.steps.study_results import read_study
-from evenface.steps.tables import FORMAT_VERSION, read_csv, read_results, write_json
+from evenface.steps.tables import read_csv, read_results, write_json
 from evenface.verdict.summary import summarise
 from evenface.workflow.jobs.report import WriteReport
 from evenface.workflow.plan import DEMO_FORMATS, Plan
+
+log = logging.getLogger(__name__)
 
 DEMO = (
     "This is a demonstration, and no finding about people. Its groups are arbitrary cohorts of "
@@ -35,11 +35,16 @@ def run(job: WriteReport) -> None:
     """Gather what the other steps left in the folder of results."""
     plan = Plan.of(job.plan)
     config = plan.config
-    studies = [
-        read_study(plan.results.joinpath(*one), config["target_fmr"]) for one in plan.studies()
+    judged = [
+        studies.read_results(
+            plan.results / name / model,
+            Counting.of(config | config["datasets"][name]),
+            plan.datasets[name].gives != "scores",
+        )
+        for name, model in plan.studies()
     ]
-    comparisons = {
-        name: read_results(plan.results / name / "comparison.csv")
+    of_datasets = {
+        name: studies.read_tables(plan.results / name, of_dataset=True)
         for name, dataset in plan.datasets.items()
         if dataset.folds and len(dataset.models) > 1
     }
@@ -50,19 +55,23 @@ def run(job: WriteReport) -> None:
         chapters += _written(
             plan.results / "work" / "classifiers.json", plan.results / "facial_hair", plan.notes
         )
-    if studies:
-        chapters.append(_overview(studies, comparisons))
+    if judged:
+        chapters.append(overview(judged, of_datasets))
     record = Section("", [provenance(plan)])
     listing = {"The config, with its defaults": json.dumps(config, indent=2, ensure_ascii=False)}
     chapters.append(Chapter("How this was made", [record], listings=listing))
 
     write_tables(chapters, job.tables)
     notes = {name: dataset.notes for name, dataset in plan.datasets.items()}
-    verdict = summarise(studies, comparisons, config.get("gate"))
+    comparisons = {name: tables["comparison"] for name, tables in of_datasets.items()}
+    verdict = summarise(judged, comparisons, config.get("gate"))
+    for study in verdict["studies"]:
+        for warning in study["warnings"]:
+            log.warning("evenface: data set '%s': %s", study["dataset"], warning)
     warnings = [DEMO] * any(one["format"] in DEMO_FORMATS for one in config["datasets"].values())
     warnings += [PAINTED] * any(variant["demo"] for variant in plan.variants.values())
     write_json(
-        {"format_version": FORMAT_VERSION, "warnings": warnings, "notes": notes, **verdict},
+        {"format_version": RESULTS_VERSION, "warnings": warnings, "notes": notes, **verdict},
         job.summary,
     )
     text = render(
@@ -89,28 +98,13 @@ def _written(file: Path, folder: Path, notes: list[str]) -> list[Chapter]:
 
 
 def _data(plan: Plan, name: str) -> Chapter:
-    dataset, folder, section = plan.datasets[name], plan.results / name, Section("")
-    chapter = Chapter(
-        f"The data of {name}",
-        [section],
-        notes=[] if dataset.folds or dataset.beard_studies else list(dataset.notes),
-    )
-    if dataset.gives != "scores":
-        faces = read_csv(folder / "faces.csv")
-        section.exhibits.append(data_tables.photos(name, faces))
-        chapter.notes += data_tables.repeated_photos(faces) if dataset.gives == "photos" else []
-    if dataset.folds:
-        section.exhibits.append(data_tables.pairs(name, read_results(folder / "pair_counts.csv")))
+    dataset, folder = plan.datasets[name], plan.results / name
+    faces = read_csv(folder / "faces.csv") if dataset.gives != "scores" else None
+    accounts = read_results(folder / "pair_counts.csv") if dataset.folds else None
+    chapter = of_data(name, faces, accounts)
+    chapter.notes[:0] = [] if dataset.folds or dataset.beard_studies else dataset.notes
     if dataset.gives == "photos" and plan.config["report"]["show_faces"]:
         pictures = folder / "work" / "face_sheets"
         sheets = json.loads((pictures / "sheets.json").read_bytes())
         chapter.sheets = [(pictures, sheet) for sheet in sheets]
     return chapter
-
-
-def _overview(studies: list[Results], comparisons: dict[str, pd.DataFrame]) -> Chapter:
-    section = Section("", [overview_tables.all_studies(studies, s) for s in (FOLD_MEAN, POOLED)])
-    section.exhibits[:0] = [model_comparison(*item) for item in comparisons.items()]
-    if used := dict.fromkeys(name for results in studies for name in results.calibrators):
-        section.exhibits.append(overview_tables.calibrator_needs(used))
-    return Chapter("All calibrators and studies", [section])

@@ -1,29 +1,20 @@
 """Fit one calibrator on all folds, and save it for production."""
 
-import numpy as np
-import pandas as pd
-
-from evenface.calibrators.shipping import ship
-from evenface.faces.embeddings_file import read_model
-from evenface.steps.fitting import as_pairs, unfitted
+from evenface.calibrators.shipping import ship_study
+from evenface.core.cross_fitting import as_pairs, unfitted
+from evenface.steps.studies import read_study
 from evenface.workflow.jobs.calibration import Ship
-from evenface.workflow.plan import EXTERNAL
 
 
 def run(job: Ship) -> None:
-    """Save it with its model's record, and thresholds that the folds' logits vouch for."""
-    table = pd.read_parquet(job.scores)
-    ship(
-        unfitted(job),
-        as_pairs(table, job),
-        table["same"].to_numpy(),
-        table["fold"].to_numpy(),
-        np.stack([np.load(file) for file in job.logits]),
+    """Save it with its model's record, and thresholds that the folds' fits vouch for."""
+    study = read_study(job.study, job.counting, job.higher_is_same)
+    ship_study(
+        unfitted(job.name, job.settings, job.seed, job.device),
+        as_pairs(study.listed, study.embeddings, job.cosine),
+        study,
         job.calibrator,
-        model=(read_model(job.embeddings) if job.embeddings else {"name": EXTERNAL})
-        | job.alignment,
-        target_fmr=job.target_fmr,
+        model=(study.embeddings.model if study.embeddings else {}) | job.alignment,
         confidence=job.threshold_confidence,
-        higher_is_same=job.higher_is_same,
         failed_scores=job.failed_scores,
     )

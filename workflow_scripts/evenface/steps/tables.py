@@ -8,10 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from evenface.core.names import RESULTS_VERSION
 from evenface.files import replacing
-
-FORMAT_VERSION = 1
-"""Of the CSV and Parquet results. `summary.json` and each Parquet file record it."""
 
 NAMES = {
     *("calibrator", "model", "baseline", "scope", "metric", "attribute", "rate", "match_rule"),
@@ -49,7 +47,7 @@ def write(table: pd.DataFrame, file: Path) -> None:
         if file.suffix == ".csv":
             table.to_csv(scratch, index=False)
         else:
-            table.attrs["format_version"] = FORMAT_VERSION
+            table.attrs["format_version"] = RESULTS_VERSION
             table.to_parquet(scratch, index=False)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -9,8 +10,8 @@ from scipy.special import ndtri
 
 from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.core.intervals import ALPHA
-from evenface.core.names import at
-from evenface.core.results import BASELINE, Results, Value, Where
+from evenface.core.names import BASELINE, at, parts
+from evenface.core.results import Results, Value, Where
 from evenface.groups import ALL, NOT_IN_GAPS
 from evenface.wording import calibrator_label, listed, number, percent, rate
 
@@ -70,16 +71,22 @@ def _harms(results: Results, name: str) -> Iterator[dict[str, Any]]:
     for group in (group for group in results.groups if group not in NOT_IN_GAPS):
         worse = {"auroc": results.get(name, "delta_auroc", group).ci_high < 0}
         worse["log_loss"] = results.get(name, "delta_log_loss", group).ci_low > 0
-        for target in results.targets:
-            tpr, fmr = (results.get(name, at(f"delta_{m}", target), group) for m in ("tpr", "fmr"))
-            above = results.get(name, at("fmr", target), group).value > target
-            worse |= {
-                at("fnmr", target): tpr.ci_high < 0,
-                at("fmr", target): fmr.ci_low > 0 and above,
-            }
         for metric in (metric for metric, found in worse.items() if found):
             before, after = (results.get(m, metric, group).value for m in (BASELINE, name))
             yield {"group": group, "metric": metric, "beta": before, "value": after}
+        for target, kind in product(results.targets, ("fnmr", "fmr")):
+            change = results.change(name, kind, target, group)
+            if change.ci_low > 0 and change.supported != 0:
+                before, after = (
+                    results.points(m, Where(target))[kind][group] for m in (BASELINE, name)
+                )
+                if kind == "fnmr" or after > target:
+                    yield {
+                        "group": group,
+                        "metric": at(kind, target),
+                        "beta": before,
+                        "value": after,
+                    }
 
 
 def _recommendation(
@@ -88,7 +95,7 @@ def _recommendation(
     losses = [number(results.get(m, "log_loss").value, "log_loss") for m in (BASELINE, name)]
     limits = " to ".join(number(limit, "delta_log_loss") for limit in (gain.ci_low, gain.ci_high))
     allowance = f", allowing for the {compared} compared" * (compared > 1)
-    where = Where(_steadiest_target(results))
+    where = results.at_target(_steadiest_target(results), name)
     before, after = (results.points(method, where) for method in (BASELINE, name))
     groups = [group for group in results.groups if group not in NOT_IN_GAPS]
     text = (
@@ -133,18 +140,20 @@ def _change(before: float, after: float) -> str:
 
 
 def _described(harm: dict[str, Any]) -> str:
-    kind, _, target = harm["metric"].partition("@")
+    kind, target = parts(harm["metric"])
     if kind == "log_loss":
         return f"'{harm['group']}' (log loss from {harm['beta']:.4f} to {harm['value']:.4f})"
-    at_target = f" at {rate(float(target))}" if target else ""
+    at_target = f" at {rate(target)}" if target else ""
     return f"'{harm['group']}' ({kind.upper()}{at_target} {_change(harm['beta'], harm['value'])})"
 
 
 def _steadiest_target(results: Results) -> float:
-    """Return the lowest target that every group's balanced pairs support, or else the highest."""
-    metric = "worst_fmr" if results.has_gaps else "fmr"
-    held = (t for t in results.targets if results.get(BASELINE, at(metric, t)).supported == 1)
-    return next(held, results.targets[-1])
+    """Return the lowest target at which every group's FMR is supported, or else the highest."""
+    for target in results.targets:
+        points = results.points(BASELINE, Where(target)).drop([*NOT_IN_GAPS], errors="ignore")
+        if points.get("fmr_supported", points["supported"])[points["impostors"] > 0].all():
+            return target
+    return results.targets[-1]
 
 
 def choose_model(
@@ -166,18 +175,17 @@ def choose_model(
         return {"dataset": dataset, "recommended": baseline, "harms": [], "text": text}
     chosen = min(better, key=lambda model: changes[model].value)
     own, row = comparison[comparison["model"] == chosen], rows.loc[chosen]
-    worse = own[(own["ci_high"] < 0).where(own["metric"] == "auroc", own["ci_low"] > 0)]
-    aimed_at = worse["metric"].str.extract(r"^fmr@(.+)")[0].astype(float)
-    worse = worse[~(worse["value"] <= aimed_at)]  # as for calibrators
+    kinds, aimed_at = zip(*map(parts, own["metric"]), strict=True)
+    own = own.assign(kind=kinds, aimed_at=pd.Series(aimed_at, own.index, float))
+    worse = own[(own["ci_high"] < 0).where(own["kind"] == "auroc", own["ci_low"] > 0)]
+    worse = worse.query("supported != 0 and not (kind == 'fmr' and value <= aimed_at)")  # as above
     harms = [
-        "the worst group's FMR"
-        if metric.startswith("worst")
-        else f"the {metric.partition('@')[0].upper()} of '{group}'"
-        for group, metric in zip(worse["group"], worse["metric"], strict=True)
+        "the worst group's FMR" if kind == "worst_fmr" else f"the {kind.upper()} of '{group}'"
+        for group, kind in zip(worse["group"], worse["kind"], strict=True)
     ]
     text = (
-        f"On {dataset}, use the model {chosen}. At an overall FMR of {rate(target)} on the listed "
-        f"pairs, it rejects {percent(row['value'])} of the genuine ones, where {baseline} rejects "
+        f"On {dataset}, use the model {chosen}. At an overall FMR of {rate(target)}, it rejects "
+        f"{percent(row['value'])} of genuine pairs, where {baseline} rejects "
         f"{percent(row['baseline_value'])}. "
     )
     text += (

@@ -7,13 +7,17 @@ from typing import Any
 import pandas as pd
 
 from evenface.core.names import RAW
+from evenface.core.population import PAIRS
 from evenface.core.results import Results, Where
-from evenface.groups import ALL, NOT_IN_GAPS
+from evenface.groups import ALL, MIXED, NOT_IN_GAPS
 from evenface.wording import factor, listed, percent
+from evenface.wording import rate as round_rate
 
 ERRORS = {"fmr": "false matches", "fnmr": "false non-matches"}
 GAP_KEYS = ("worst_group", "worst", "best_group", "best", "ratio", "ratio_low", "ratio_high")
 MOST_LISTED = 5
+FEWEST_FOR_COUPLES = 5
+"""Of fewer false matches, two couples give most by chance."""
 
 
 def finding(results: Results, where: Where) -> dict[str, Any]:
@@ -26,19 +30,24 @@ def finding(results: Results, where: Where) -> dict[str, Any]:
         found[rate] = {"everyone": everyone[rate], "named_group": None}
         if rate in own.index:
             found[rate] |= own.loc[rate, list(GAP_KEYS)].to_dict()
-            found[rate]["raised_group"] = own.loc[rate, "raised_group"] or None
+            found[rate] |= {
+                key: own.loc[rate, key] or None for key in ("best_group", "raised_group")
+            }
             if own.loc[rate, "significant"]:
                 found[rate]["named_group"] = own.loc[rate, "worst_group"]
     small = points[(points["supported"] == 0) & ~points.index.isin(NOT_IN_GAPS)]
     more = (small["people_needed"] - small["people"]).clip(lower=0).to_dict()
     unit = "impostor pairs" if results.nameless else "people"
+    found["reached"] = where.instead is None
     found["more_pairs_needed" if results.nameless else "more_people_needed"] = more
     told = [
         (str(rate), row) for rate, row in own.iterrows() if rate == "fmr" or row["raised_group"]
     ]
     sentences = [
         _overall(everyone, where),
+        *_not_reached(everyone, where),
         *(_gap(row, points, rate) for rate, row in told),
+        *_couples(points.drop(ALL) if results.groups else points),
         *_other_breakdowns(gaps),
         *_too_small(more, unit, where),
     ]
@@ -61,6 +70,75 @@ def caveats(results: Results) -> Iterator[str]:
         )
 
 
+def pairs_counted(results: Results) -> str:
+    """Say which pairs the rates rest on, and how groups weigh in everyone's FMR."""
+    raw, asked = results.points(RAW, results.wheres[0]), results.counting
+    if "impostors_available" not in raw or asked is None:
+        return ""
+
+    def impostors(everyone: pd.Series) -> str:
+        counted, available = everyone[["impostors", "impostors_available"]]
+        return (
+            f"{counted:,.0f} of the {available:,.0f}"
+            if counted < available
+            else f"all {counted:,.0f}"
+        )
+
+    everyone = raw.loc[ALL]
+    genuine = f"{everyone['genuine']:,.0f} genuine pairs"
+    kind = "impostor pairs" + " within a group" * bool(
+        results.groups and not raw["impostors"].get(MIXED)
+    )
+    if math.isnan(everyone["impostors_available"]):
+        text = f"Rates count the list's {genuine} and {everyone['impostors']:,.0f} {kind}."
+    elif not asked.every_pair:
+        text = (
+            f"Rates count the list's {genuine}, and {impostors(everyone)} {kind} that share a fold."
+        )
+    else:
+        text = f"The raw score is judged on {genuine} and {impostors(everyone)} {kind}."
+        if results.calibrators:
+            within = results.points(results.calibrators[0], results.wheres[-1]).loc[ALL]
+            text += f" A calibrator is judged on {impostors(within)} of those that share a fold."
+    weights = raw["weight"].drop(ALL).loc[lambda own: own > 0]
+    if len(weights) < 2 and asked.population == PAIRS:
+        return text
+    top = weights.nlargest(MOST_LISTED)
+    each = [f"'{group}' {percent(weight)}" for group, weight in top.items()]
+    each += ["others the rest"] * (len(top) < len(weights))
+    how = "by their numbers of pairs" if asked.population == PAIRS else "as `population` says"
+    return f"{text} In everyone's FMR, groups weigh {how}: {listed(each)}."
+
+
+def _not_reached(everyone: pd.Series, where: Where) -> Iterator[str]:
+    if where.instead is not None and (tied := everyone["tied_impostors"]) > 1:
+        last = tied + everyone["false_matches"] == everyone["impostors"]
+        place = f"{'the lowest value, ' * last}{everyone['threshold']:.15g}"
+        place = place.replace("lowest", "highest") if "<" in everyone["match_rule"] else place
+        yield (
+            f"An FMR of {round_rate(where.target)} cannot be reached: {tied:,.0f} impostor scores "
+            f"tie at {place}, and a threshold takes all of them or none."
+        )
+
+
+def _couples(points: pd.DataFrame) -> Iterator[str]:
+    """Say where one or two couples of people make most of a group's false matches."""
+    if "from_two_couples" not in points:
+        return
+    errors = points["false_matches"]
+    found = points[(errors >= FEWEST_FOR_COUPLES) & (2 * points["from_two_couples"] > errors)]
+    each = []
+    for group, point in found.nlargest(MOST_LISTED, "fmr").iterrows():
+        one = 2 * point["from_one_couple"] > point["false_matches"]
+        couples = "One couple of people makes" if one else "Two couples of people make"
+        each.append(
+            f"{couples} {point['from_one_couple' if one else 'from_two_couples']:,.0f} of the "
+            f"{point['false_matches']:,.0f} false matches" + f" of '{group}'" * (group != ALL) + "."
+        )
+    if each:
+        yield " ".join([*each, "They may be look-alikes, or one person under two names."])
+
+
 def _with_interval(point: pd.Series, rate: str) -> str:
     low, high = percent(point[f"{rate}_low"]), percent(point[f"{rate}_high"])
     low = "0" if point[f"{rate}_low"] < point[rate] / 100 else low
@@ -80,11 +158,16 @@ def _overall(everyone: pd.Series, where: Where) -> str:
 
 
 def _gap(gap: pd.Series, points: pd.DataFrame, rate: str) -> str:
-    if gap["worst"] == gap["best"]:
+    if points[rate].drop([ALL, *NOT_IN_GAPS], errors="ignore").nunique() == 1:
         return (
             f"The groups' rates of {ERRORS[rate]} are all {percent(gap['worst'])} on these pairs."
         )
     worst = _with_interval(points.loc[gap["worst_group"]], rate)
+    if not gap["best_group"]:
+        return (
+            f"The highest rate of {ERRORS[rate]} is {worst} for '{gap['worst_group']}', and no "
+            "other group has enough pairs to be compared with."
+        )
     if gap["significant"]:
         return f"'{gap['worst_group']}' fares worst on {ERRORS[rate]}: {worst}, {_ratio(gap)}."
     if raised := gap["raised_group"]:

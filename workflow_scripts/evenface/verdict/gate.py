@@ -8,6 +8,7 @@ import pandas as pd
 
 from evenface.core.names import RAW
 from evenface.core.results import Results
+from evenface.core.tables import counting_failures
 from evenface.groups import ALL, NOT_IN_GAPS
 from evenface.wording import factor, percent
 
@@ -65,6 +66,8 @@ def _check_measured(points: pd.DataFrame, rate: str) -> None:
         raise _UnmeasuredError(f"'{group}' has no scored {kind} pairs")
     if not math.isnan(points["target_fmr"][ALL]) and not points["supported"][ALL]:
         raise _UnmeasuredError("the data is too small for this target")
+    if points["fmr"][ALL] < points["target_fmr"][ALL] / 2:
+        raise _UnmeasuredError("tied scores keep the FMR below half of this target")
 
 
 def _ratio(points: pd.DataFrame, gaps: pd.DataFrame, rate: str, how: str) -> tuple[str, float]:
@@ -76,9 +79,9 @@ def _ratio(points: pd.DataFrame, gaps: pd.DataFrame, rate: str, how: str) -> tup
         return f"the {how.replace('_', ' ')} of {what}", gap[f"ratio{ENDINGS[how]}"]
     if gap["worst"] == 0:
         raise _UnmeasuredError("no group has any errors")
-    if gap["best"] > 0:
-        return what, gap["ratio"]
     compared = points.drop([ALL, *NOT_IN_GAPS], errors="ignore")
+    if (lowest := compared[rate].min()) > 0:  # of a small group too, which no finding would name
+        return what, gap["worst"] / lowest
     halves = 0.5 / compared["impostors" if rate == "fmr" else "genuine"]
     lowest = compared[rate].mask(compared[rate] == 0, halves).min()
     return f"{what}, with half an error for a group that has none,", gap["worst"] / lowest
@@ -89,7 +92,7 @@ def _highest(points: pd.DataFrame, rate: str, how: str) -> tuple[str, float]:
     doubtful = (points[f"{rate}_supported"] == 0) & (how == "estimate")
     rates = points[rate + ENDINGS[how]].mask(doubtful, points[f"{rate}_high"])
     failed = points["failed_share"].fillna(0) * (rate == "fnmr")
-    rates = failed + (1 - failed) * rates
+    rates = counting_failures(rates, failed)
     group = rates.idxmax()
     what = f"the {rate.upper()} of " + ("everyone" if group == ALL else f"'{group}'")
     if doubtful[group] or how != "estimate":

@@ -16,7 +16,7 @@ from evenface.workflow.checksums import checksum, checksum_of, recall
 from evenface.workflow.context import Context
 from evenface.workflow.declare import RULES, Rule, value_at
 from evenface.workflow.jobs import (  # noqa: F401 - they fill RULES
-    audit,
+    analyses,
     calibration,
     faces,
     facial_hair,
@@ -90,10 +90,11 @@ def _in_manifest(rule: Rule, at: Context) -> list[str]:
 
 def _settings(rule: Rule, at: Context) -> bytes:
     step = f"evenface.steps.{rule.step or rule.name}"
+    draws = rule.stage in ("exhibits", "report")
     content: dict[str, Any] = {
         "settings": {},
         "paths": {},
-        "source": source.digest(step, *value_at(rule.imports, at)),
+        "source": source.digest(step, *value_at(rule.imports, at), draws=draws),
         "environment": checksum(WORKFLOW / "envs" / f"{value_at(rule.environment, at)}.yaml"),
         "manifest": at.path(own_file(rule, "manifests")),
         "in_manifest": _in_manifest(rule, at),

@@ -11,15 +11,18 @@ IMPORT = re.compile(r"^ *(?:from|import) (evenface\S*)(?: import (\([^)]*\)|.*))
 
 
 @cache
-def digest(*modules: str) -> str:
+def digest(*modules: str, draws: bool = True) -> str:
     """Return a digest of these modules and of all that they import from the package.
 
     A name that ends in `/` is a folder of the package that holds other files, such as templates.
+    A job that never `draws` does not run what an analysis imports for its sections of the report.
     """
     files = {file for name in modules if name.endswith("/") for file in (PACKAGE / name).iterdir()}
     waiting = [file for name in modules if not name.endswith("/") and (file := _file(name))]
     while waiting:
-        if (file := waiting.pop()) not in files:
+        if (file := waiting.pop()) not in files and (
+            draws or PACKAGE / "report" not in file.parents
+        ):
             files.add(file)
             waiting += _imported_by(file)
     content = hashlib.sha256()

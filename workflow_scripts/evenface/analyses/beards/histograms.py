@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenface.analyses.beards.categories import AREAS, CATEGORIES, SIDES
 from evenface.analyses.beards.photos import Faces
-from evenface.core.all_pairs import Scored
+from evenface.core.sources import Block
 
 MAX_PHOTOS = 1500
 """Of each area, for the impostor curves. Binning every score would cost more than the study."""
@@ -36,7 +36,12 @@ class Histograms:
             self.counts[0, category] = np.bincount(_bin(scores), minlength=FINE_BINS)
             self.sampled[0, category] = max(rows[a].size, rows[b].size) > MAX_PHOTOS
 
-    def add_genuine(self, pairs: Scored, category: np.ndarray) -> None:
+    def watch(self, faces: Faces, pairs: Block, same: bool) -> None:
+        """Count the pairs that go by, if they are genuine."""
+        if same:
+            self.add_genuine(pairs, faces.category(pairs))
+
+    def add_genuine(self, pairs: Block, category: np.ndarray) -> None:
         """Count these genuine pairs, each in its category."""
         np.add.at(self.counts[1].ravel(), category * FINE_BINS + _bin(pairs.score), 1)
 

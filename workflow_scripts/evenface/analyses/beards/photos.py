@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evenface.analyses.beards.categories import AREAS, CATEGORY_OF
-from evenface.core.all_pairs import Scored
+from evenface.analyses.beards.categories import AREAS, CATEGORIES, CATEGORY_OF
+from evenface.core.breakdowns import Breakdown, by_table
+from evenface.core.people import People
 from evenface.core.rates import share
+from evenface.core.sources import Block
 from evenface.errors import InputError
 
 LEFT_OUT = ("no_embedding", "no_beard_area", "low_confidence")
@@ -49,9 +51,17 @@ class Faces:
         person = np.unique(self.person[chosen], return_inverse=True)[1]
         return Faces(self.vectors[chosen], self.identity[chosen], person, self.area[chosen])
 
-    def category(self, pairs: Scored) -> np.ndarray:
+    def people(self) -> People:
+        """Return the people, as a tally takes them."""
+        return People(pd.Series(self.person))
+
+    def by_category(self) -> Breakdown:
+        """Return the breakdown of these photos' pairs into categories."""
+        return by_table(list(CATEGORIES), CATEGORY_OF, self.area)
+
+    def category(self, pairs: Block) -> np.ndarray:
         """Return the position of each pair's category."""
-        return CATEGORY_OF[self.area[pairs.first], self.area[pairs.second]]
+        return self.by_category().cells(pairs.a, pairs.b)
 
 
 def screen(

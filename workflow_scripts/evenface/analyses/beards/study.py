@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,11 @@ import pandas as pd
 from evenface.analyses.beards import histograms, thresholds
 from evenface.analyses.beards.categories import CATEGORIES
 from evenface.analyses.beards.photos import Faces, account, screen
-from evenface.analyses.beards.tally import Tally
+from evenface.analyses.beards.rates import count_rules
 from evenface.core.all_pairs import AllPairs
 from evenface.core.rates import allowed_false_matches, impostors_needed
 from evenface.core.support import MIN_ERRORS, MIN_PEOPLE
+from evenface.core.thresholds import find_thresholds
 from evenface.errors import InputError, suggest
 from evenface.groups import NOT_IN_GAPS
 
@@ -73,19 +75,12 @@ def analyse(
         if group == reference_group:
             impostors = pairs.impostors
             _check_reference(group, impostors, counts[group], fmr)
-            threshold, above = pairs.threshold_at_fmr(fmr)
-            false_matches = iter([above])
+            [threshold] = find_thresholds(pairs, [fmr])
             fitted = thresholds.fit(faces, fmr, seed, device)
-        else:
-            false_matches = pairs.false_matches([threshold])
-        tally = Tally(faces, np.full(len(CATEGORIES), threshold))
         curves[group] = histograms.Histograms(faces, seed)
-        for batch in false_matches:
-            tally.add_impostors(batch)
-        for batch in pairs.genuine([threshold]):
-            tally.add_genuine(batch)
-            curves[group].add_genuine(batch, faces.category(batch))
-        rates[group] = tally.table(fmr)
+        rule = np.full((1, len(CATEGORIES)), threshold)
+        [counted] = count_rules(faces, pairs, rule, partial(curves[group].watch, faces))
+        rates[group] = counted.table(fmr)
         if fitted:
             held_out[group], spread[group] = thresholds.judge(faces, fitted, fmr, device)
 

@@ -7,11 +7,12 @@ import pandas as pd
 
 from evenface.analyses.beards.categories import CATEGORIES, SIDES
 from evenface.analyses.beards.photos import Faces
-from evenface.analyses.beards.tally import Tally
+from evenface.analyses.beards.rates import count_rules
 from evenface.core import fairness, intervals
 from evenface.core.all_pairs import AllPairs
 from evenface.core.rates import allowed_false_matches
 from evenface.core.support import MIN_ERRORS, MIN_PEOPLE
+from evenface.core.thresholds import find_thresholds
 from evenface.protocol.folds import assign_folds
 
 SINGLE, BY_CATEGORY = "single", "by_category"
@@ -43,7 +44,7 @@ def fit(reference: Faces, fmr: float, seed: int, device: str) -> Fit | None:
     if not allowed_false_matches(pairs.impostors, fmr):
         return None
     own = [_fit_category(faces, a, b, fmr, device) for a, b in SIDES]
-    return Fit(np.unique(faces.identity), pairs.threshold_at_fmr(fmr)[0], np.array(own))
+    return Fit(np.unique(faces.identity), find_thresholds(pairs, [fmr])[0], np.array(own))
 
 
 def judge(faces: Faces, fitted: Fit, fmr: float, device: str) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -51,18 +52,9 @@ def judge(faces: Faces, fitted: Fit, fmr: float, device: str) -> tuple[pd.DataFr
     faces = faces.where(~np.isin(faces.identity, fitted.identities))
     has_own = ~np.isnan(fitted.own)
     by_category = np.where(has_own, fitted.own, fitted.single)
-    tallies = {
-        SINGLE: Tally(faces, np.full(len(SIDES), fitted.single)),
-        BY_CATEGORY: Tally(faces, by_category),
-    }
-    pairs = AllPairs(faces.vectors, faces.person, device=device)
-    for batch in pairs.false_matches([fitted.single, *by_category]):
-        for tally in tallies.values():
-            tally.add_impostors(batch)
-    for batch in pairs.genuine([fitted.single, *by_category]):
-        for tally in tallies.values():
-            tally.add_genuine(batch)
-
+    rules = np.array([np.full(len(SIDES), fitted.single), by_category])
+    counted = count_rules(faces, AllPairs(faces.vectors, faces.person, device=device), rules)
+    tallies = dict(zip((SINGLE, BY_CATEGORY), counted, strict=True))
     tables = {rule: tally.table(fmr) for rule, tally in tallies.items()}
     tables[SINGLE]["fitted"] = 0
     tables[BY_CATEGORY]["fitted"] = np.append(has_own, has_own.any()).astype(int)
@@ -87,7 +79,7 @@ def _fit_category(faces: Faces, a: int, b: int, fmr: float, device: str) -> floa
     )
     if allowed_false_matches(pairs.impostors, fmr) < MIN_ERRORS:
         return np.nan
-    return pairs.threshold_at_fmr(fmr)[0]
+    return find_thresholds(pairs, [fmr])[0]
 
 
 def _spread(fmrs: intervals.Estimate, overall: pd.Series) -> tuple[float, ...]:

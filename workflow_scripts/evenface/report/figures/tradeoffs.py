@@ -11,21 +11,28 @@ from matplotlib.figure import Figure
 
 from evenface import wording
 from evenface.core import curves
-from evenface.core.names import FOLD_MEAN
+from evenface.core.names import FOLD_MEAN, RAW
 from evenface.core.results import Results
 from evenface.groups import ALL
 from evenface.report.figures import style
 
 
 def det(results: Results, held: pd.DataFrame) -> Figure:
-    """Each group's DET curve, with a panel for each method."""
+    """Each group's DET curve, with a panel for each method.
+
+    The curves are those of `det_curves.csv`, or of `held` for results that lack it.
+    """
     figure, grid = style.panels(len(results.methods), 2.5, sharex=True, sharey=True)
-    groups = results.groups or [ALL]
-    parts = [held if group == ALL else held[held["group"] == group] for group in groups]
+    groups, counted = results.groups or [ALL], results.tables.get("det_curves")
+    everyone = results.points(RAW, results.wheres[0]).loc[ALL]
     for axes, method in zip(grid, results.methods, strict=True):
-        _log_axes(axes, held)
-        for index, pairs in enumerate(parts):
-            curve = curves.det(pairs[method], pairs["same"])
+        _log_axes(axes, everyone["impostors"], everyone["genuine"])
+        for index, group in enumerate(groups):
+            if counted is None:
+                pairs = held if group == ALL else held[held["group"] == group]
+                curve = curves.det(pairs[method], pairs["same"])
+            else:
+                curve = counted[(counted["calibrator"] == method) & (counted["group"] == group)]
             _line(axes, curve["fmr"], curve["fnmr"], index)
         axes.set_title(wording.calibrator_label(method))
     figure.supxlabel("False match rate")
@@ -42,7 +49,7 @@ def worst_group(results: Results, held: pd.DataFrame) -> Figure:
     figure = Figure((style.WIDTH, 4.1 + lower), layout="constrained")
     grid = figure.add_gridspec(2, 3, height_ratios=(3.6, lower))
     top = figure.add_subplot(grid[0, :])
-    _log_axes(top, held)
+    _log_axes(top, len(held) - held["same"].sum(), held["same"].sum())
     for index, method in enumerate(methods):
         curve = curves.worst_group(held[method], held["same"], held["group"])
         _line(top, curve["fmr"], curve["worst_fnmr"], index)
@@ -64,9 +71,8 @@ def worst_group(results: Results, held: pd.DataFrame) -> Figure:
     return figure
 
 
-def _log_axes(axes: Axes, held: pd.DataFrame) -> None:
-    genuine = int(held["same"].sum())
-    least = [min(1 / max(count, 1), 0.01) for count in (len(held) - genuine, genuine)]
+def _log_axes(axes: Axes, impostors: float, genuine: float) -> None:
+    least = [min(1 / max(count, 1), 0.01) for count in (impostors, genuine)]
     axes.set(xscale="log", yscale="log", xlim=(least[0], 1), ylim=(least[1], 1))
     for axis in (axes.xaxis, axes.yaxis):
         style.percent_axis(axis, logarithmic=True)

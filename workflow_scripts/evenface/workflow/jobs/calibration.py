@@ -1,8 +1,10 @@
 """From labels to pairs, and from their scores to calibrators."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from evenface.core.settings import Counting
 from evenface.workflow.context import Context
 from evenface.workflow.declare import (
     Cost,
@@ -11,20 +13,17 @@ from evenface.workflow.declare import (
     may_read,
     reads,
     reads_all,
+    reads_from,
     rule,
     setting,
     writes,
 )
 from evenface.workflow.jobs import paths
+from evenface.workflow.jobs.analyses import has_pairs, study_files
 
 PAIRS = "{dataset}/pairs.csv"
 ON_SCORES = Cost(1000, pair_kb=1.5, pair_seconds=0.0002)
 ON_VECTORS = Cost(1500, photo_kb=8, photo_seconds=0.005, pair_kb=6, pair_seconds=0.003)
-
-
-def has_pairs(at: Context) -> bool:
-    """Tell whether the job's data set has pairs to judge."""
-    return at.dataset.folds > 0
 
 
 def _cost(at: Context) -> Cost:
@@ -68,8 +67,6 @@ class Score(Job):
 class Fit(Job):
     """What the jobs that fit a calibrator share."""
 
-    scores: Path = reads(paths.SCORES)
-    embeddings: Path | None = may_read(paths.EMBEDDINGS, lambda at: at.calibrator.needs_embeddings)
     name: str = setting(lambda at: at["calibrator"])
     settings: dict[str, Any] = setting(
         lambda at: at.config["calibrator_settings"][at["calibrator"]]
@@ -79,36 +76,46 @@ class Fit(Job):
     seed: int = config("seed")
 
 
+class FitFold(Fit):
+    """Without a `calibrator` to save, each group is fitted alone."""
+
+    scores: Path = reads(paths.SCORES)
+    embeddings: Path | None = may_read(paths.EMBEDDINGS, lambda at: at.calibrator.needs_embeddings)
+    calibrator: Path | None = None
+    logits: Path
+    fold: int = setting(lambda at: int(at["fold"]))
+
+
 @rule("calibrate", cost=_cost, **FITTING)
-class Calibrate(Fit):
+class Calibrate(FitFold):
     calibrator: Path = writes(f"{paths.FOLD}.safetensors")
     logits: Path = writes(f"{paths.FOLD}.npy")
-    fold: int = setting(lambda at: int(at["fold"]))
 
 
 @rule(
     "fit_by_group",
     when=lambda at: at["calibrator"] in at.dataset.per_group_fits,
+    step="calibrate",
     cost=_cost,
     **FITTING,
 )
-class FitByGroup(Fit):
+class FitByGroup(FitFold):
     logits: Path = writes(f"{paths.FOLD_BY_GROUP}.npy")
-    fold: int = setting(lambda at: int(at["fold"]))
 
 
 @rule(
     "ship",
     when=has_pairs,
     stage="calibration",
-    cost=lambda at: _cost(at)._replace(photo_kb=ON_VECTORS.photo_kb),
+    cost=lambda at: _cost(at)._replace(mb=2000, photo_kb=ON_VECTORS.photo_kb, sweeps=1),
     **FITTING,
 )
 class Ship(Fit):
-    embeddings: Path | None = may_read(paths.EMBEDDINGS)
-    logits: list[Path] = reads_all(f"{paths.FOLD}.npy")
+    study: dict[str, Any] = reads_from(
+        lambda at: study_files(at, ("photos", "calibrators"), at["calibrator"])
+    )
     calibrator: Path = writes(f"{paths.STUDY}/calibrators/{{calibrator}}.safetensors")
-    target_fmr: list[float] = config("target_fmr")
+    counting: dict[str, Any] = setting(lambda at: asdict(Counting.of(at.config, raw=False)))
     threshold_confidence: float = config("threshold_confidence")
     higher_is_same: bool = config("higher_is_same", True)
     failed_scores: list[float] = config("failed_scores", [])

@@ -4,6 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from evenface.analyses import registry
+from evenface.core.settings import Counting
 from evenface.workflow.declare import (
     PER_PHOTO,
     Job,
@@ -20,6 +22,7 @@ from evenface.workflow.jobs import paths
 from evenface.workflow.jobs.paths import STUDY
 
 REPORTED = ("faces", "embeddings", "calibration", "classifiers", "beards", "exhibits")
+ANALYSES = [f"evenface.analyses.{name}" for name in registry()]
 
 
 @rule(
@@ -42,7 +45,12 @@ class FaceSheets(Job):
     seed: int = config("seed")
 
 
-@rule("exhibits", when=lambda at: at.dataset.folds or at.beard_studies, stage="exhibits")
+@rule(
+    "exhibits",
+    when=lambda at: at.dataset.folds or at.beard_studies,
+    stage="exhibits",
+    imports=ANALYSES,
+)
 class Exhibits(Job):
     results: list[Path] = reads_from(lambda at: at.results("calibration", "beards"))
     figures: Path = writes(f"{STUDY}/figures/")
@@ -50,8 +58,7 @@ class Exhibits(Job):
     chapters: Path = writes(f"{STUDY}/work/chapters.json")
     judged: bool = setting(lambda at: at.dataset.folds > 0)
     cosine: bool = setting(lambda at: at.dataset.gives != "scores")
-    target_fmr: list[float] = config("target_fmr")
-    higher_is_same: bool = config("higher_is_same", True)
+    counting: dict[str, Any] = setting(lambda at: asdict(Counting.of(at.config)))
     beard_studies: dict[str, dict[str, Any]] = setting(lambda at: at.beard_studies)
 
 
@@ -64,7 +71,13 @@ class ClassifierExhibits(Job):
     variants: dict[str, dict[str, Any]] = setting(lambda at: at.plan.variants)
 
 
-@rule("write_report", stage="report", step="report", log="report", imports=["report/templates/"])
+@rule(
+    "write_report",
+    stage="report",
+    step="report",
+    log="report",
+    imports=[*ANALYSES, "report/templates/"],
+)
 class WriteReport(Job):
     results: list[Path] = reads_from(lambda at: at.results(*REPORTED))
     page: Path = writes("report.html")

@@ -1,0 +1,70 @@
+"""How low a study's FMR must be for a target to hold on new people, with a given confidence.
+
+Impostor pairs share people, so they tell less than as many independent trials. The bound is
+Clopper and Pearson's on an effective number of trials, as Korn and Graubard use it for surveys.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import betaincinv, ndtri, stdtrit
+
+from evenface.core.breakdowns import GROUP
+from evenface.core.counting import Point, count
+from evenface.core.intervals import Estimate, effective_size
+from evenface.core.people import People
+from evenface.core.sources import PairSource
+from evenface.core.thresholds import find_thresholds
+
+MIN_PEOPLE = 20
+"""Fewer cannot show how much people differ."""
+
+_ERRORS_TO_SHOW_CLUSTERING = 100
+
+
+def effective_trials(
+    source: PairSource,
+    people: People,
+    targets: Sequence[float],
+    confidence: float,
+    shares: Mapping[str, float] | None = None,
+) -> tuple[list[float], int]:
+    """Return how many independent impostor pairs would tell as much about each target FMR.
+
+    The second value is the number of people behind the pairs.
+    """
+    assert source.by_group is not None
+    # A few errors cannot show that errors come in clusters, so a looser threshold is asked too.
+    enough = _ERRORS_TO_SHOW_CLUSTERING / sum(source.counted.values())
+    asked = [min(rate, 0.5) for fmr in targets for rate in (fmr, max(2 * fmr, enough))]
+    points = [Point(found, inclusive=True) for found in find_thresholds(source, asked, shares)]
+    counts = count(source, points, {GROUP: source.by_group}, people, shares=shares)
+    rates = [counts.fmr(GROUP, index) for index in range(len(points))]
+    student = (ndtri(confidence) / stdtrit(max(rates[0].people[0] - 1, 1), confidence)) ** 2
+    sizes = np.reshape(list(map(_trials, rates)), (-1, 2)).min(axis=1)
+    return (student * sizes).tolist(), int(counts.impostor[GROUP].people()[0])
+
+
+def _trials(rate: Estimate) -> float:
+    """Return everyone's impostor pairs over their design effect.
+
+    The jackknife leaves a pair out with each of its two people, and so counts the noise of single
+    pairs twice. That noise is known to be a design effect of 1, which is taken off once.
+    """
+    design_effect = rate.pairs[0] / effective_size(rate)[0]
+    return rate.pairs[0] / max(1, design_effect - rate.between_people)
+
+
+def pairs_needed(fmr: float, confidence: float) -> float:
+    """Return how many independent pairs without an error it takes to show this FMR."""
+    return float(np.log1p(-confidence) / np.log1p(-fmr))
+
+
+def allowed_rate(fmr: float, trials: float, confidence: float) -> float:
+    """Return the highest observed rate whose upper bound is `fmr`. `trials` must be enough."""
+
+    def excess(errors: float) -> float:
+        return betaincinv(errors + 1, trials - errors, confidence) - fmr
+
+    return brentq(excess, 0, fmr * trials) / trials if excess(0) < 0 else 0.0

@@ -1,0 +1,62 @@
+"""Fitting a calibrator without one fold of a study's listed pairs."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from evenface.calibrators.catalogue import create
+from evenface.calibrators.contract import MIN_PAIRS_OF_A_CLASS, Calibrator, Pairs, has_both_classes
+from evenface.errors import InputError
+from evenface.groups import NOT_IN_GAPS
+
+if TYPE_CHECKING:
+    from evenface.faces.embeddings_file import Embeddings
+
+
+def as_pairs(listed: pd.DataFrame, embeddings: "Embeddings | None", cosine: bool) -> Pairs:
+    """Return scored pairs as calibrators take them."""
+    labels = ["group_a", "group_b"]
+    if (listed[["identity_a", "identity_b"]] != "").all(axis=None):
+        labels += ["identity_a", "identity_b"]
+    columns = {name: listed[name].to_numpy(dtype=object) for name in labels}
+    if embeddings is not None:
+        columns |= {"embeddings": embeddings.vectors, "norms": embeddings.norms}
+        columns |= {side: listed[side].to_numpy() for side in "ab"}
+    return Pairs(listed["score"].to_numpy(), cosine, **columns)
+
+
+def unfitted(name: str, settings: Mapping[str, Any], seed: int, device: str) -> Calibrator:
+    """Return a fresh calibrator. `device` is the config's, and any but `cpu` needs torch."""
+    if device != "cpu":
+        from evenface.faces.compute import choose_device
+
+        device = choose_device(device)
+    return create(name, settings, seed, device)
+
+
+def fit_without(fold: int, fresh: Calibrator, pairs: Pairs, listed: pd.DataFrame) -> Calibrator:
+    """Fit on the pairs of the other folds."""
+    others = listed["fold"].to_numpy() != fold
+    try:
+        return fresh.fit(pairs.subset(others), listed["same"].to_numpy()[others])
+    except InputError as error:
+        raise InputError(f"Without fold {fold}: {error}") from error
+
+
+def logits_by_group(
+    fold: int, fresh: Callable[[], Calibrator], pairs: Pairs, listed: pd.DataFrame
+) -> np.ndarray:
+    """Return the logits of a fold's pairs from fits on their own group's other folds alone.
+
+    They are NaN for the other folds' pairs, and for groups that are too small to fit.
+    """
+    same, held_out = listed["same"].to_numpy(), listed["fold"].to_numpy() == fold
+    found = np.full(len(listed), np.nan)
+    for group, rows in listed.groupby("group").indices.items():
+        fit_on, test_on = rows[~held_out[rows]], rows[held_out[rows]]
+        if group not in NOT_IN_GAPS and has_both_classes(same[fit_on], MIN_PAIRS_OF_A_CLASS):
+            fitted = fresh().fit(pairs.subset(fit_on), same[fit_on])
+            found[test_on] = fitted.logits(pairs.subset(test_on))
+    return found

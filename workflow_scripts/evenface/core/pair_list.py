@@ -1,0 +1,70 @@
+"""From a data set's labels to its scored pairs, with an account of those that are lost."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evenface import groups
+from evenface.calibrators.features import cosines
+from evenface.core.direction import signed
+from evenface.errors import InputError
+from evenface.protocol.accounts import account_for_list, account_for_pairs
+from evenface.protocol.folds import assign_folds
+from evenface.protocol.pairs import COLUMNS, make_pairs
+
+if TYPE_CHECKING:
+    from evenface.faces.embeddings_file import Embeddings
+
+
+class Paired(NamedTuple):
+    """In `pairs`, `usable` is 0 for a listed pair that cannot be scored."""
+
+    pairs: pd.DataFrame
+    accounts: pd.DataFrame
+    photos: pd.DataFrame
+
+
+def generated(photos: pd.DataFrame, folds: int, seed: int, cap: int, impostors: str) -> Paired:
+    """Make the balanced list from the photos whose `status` is `ok`, and give each its `fold`."""
+    usable = photos[photos["status"] == "ok"]
+    try:
+        table = make_pairs(usable, folds, seed, cap, impostors)
+    except InputError as error:
+        raise InputError(
+            f"A face was found in {len(usable):,} of {len(photos):,} photos (the target `faces` "
+            f"lists them in faces.csv). {error}"
+        ) from error
+    labels = usable[["identity", "group"]].to_numpy(dtype=object)
+    fold_of = assign_folds(map(tuple, labels), folds, seed)
+    with_folds = photos.assign(fold=[fold_of.get(identity, 0) for identity in photos["identity"]])
+    return Paired(table.assign(usable=1), account_for_pairs(photos, table, cap), with_folds)
+
+
+def given(listed: pd.DataFrame, photos: pd.DataFrame) -> Paired:
+    """Take over a data set's own list. Without photos, it brings its scores."""
+    table = listed.assign(group=list(map(groups.of_pair, listed["group_a"], listed["group_b"])))
+    if photos.empty:
+        table = table[[*COLUMNS, "score"]].assign(usable=table["score"].notna().astype(int))
+    else:
+        found = photos.loc[photos["status"] == "ok", "path"]
+        usable = table["path_a"].isin(found) & table["path_b"].isin(found)
+        table = table[COLUMNS].assign(usable=usable.astype(int))
+    return Paired(table, account_for_list(table, table["usable"].to_numpy()), photos)
+
+
+def scored(
+    pairs: pd.DataFrame, embeddings: "Embeddings | None", higher_is_same: bool
+) -> pd.DataFrame:
+    """Return the usable pairs as `Study.listed` holds them."""
+    table = pairs[pairs["usable"] == 1].drop(columns="usable").rename_axis("pair").reset_index()
+    if table["same"].nunique() < 2:
+        raise InputError(
+            "pairs.csv has no usable genuine pair, or no usable impostor pair. The target `faces` "
+            "lists the photos that failed in faces.csv."
+        )
+    if embeddings is None:
+        return table.assign(score=signed(table["score"], higher_is_same))
+    rows = pd.Series(np.arange(len(embeddings.paths)), embeddings.paths)
+    a, b = (rows.loc[table[f"path_{side}"]].to_numpy() for side in "ab")
+    return table.assign(a=a, b=b, score=cosines(embeddings.vectors, a, b))

@@ -1,0 +1,79 @@
+"""Two methods on the same pairs, each at its own threshold for one overall FMR.
+
+The variance of a difference is the summed squared difference of each person's influence on the two
+rates. What the two methods share cancels, so a change is measured far better than either rate.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from evenface.core import fairness, intervals
+from evenface.core.breakdowns import GROUP
+from evenface.core.counting import Counts
+from evenface.core.intervals import Estimate
+from evenface.core.tables import supported_rates
+from evenface.groups import ALL, NOT_IN_GAPS
+
+DIFFERENCE_COLUMNS = [
+    *("group", "rate", "target_fmr", "value", "baseline_value"),
+    *("difference", "ci_low", "ci_high", "supported", "pairs"),
+]
+
+
+def at_equal_fmr(counts: Counts) -> pd.DataFrame:
+    """Return each group's FMR and FNMR at each target, with all that `differences` needs."""
+    groups, parts = [ALL, *counts.breakdowns[GROUP].names], []
+    for index, (_, target, _) in enumerate(counts.points):
+        if np.isnan(target):
+            continue
+        # A group that gave every false match would have the target over its weight.
+        ceilings = target / np.maximum(np.r_[1, counts.group_weights()], target), 1.0
+        holds = supported_rates(counts, GROUP, index)
+        for rate, ceiling, supported in zip(("fmr", "fnmr"), ceilings, holds, strict=True):
+            own = getattr(counts, rate)(GROUP, index)
+            columns = {"group": groups, "rate": rate, "target_fmr": target, "value": own.value}
+            columns |= {"pairs": own.pairs, "people": own.people, "ceiling": ceiling}
+            columns["influence"] = list(counts.influence(rate, GROUP, index))
+            parts.append(pd.DataFrame(columns).assign(supported=supported))
+    counted = sum(tallies[GROUP].counts(-1)[1][0] for tallies in (counts.impostor, counts.genuine))
+    return pd.concat(parts, ignore_index=True).assign(counted=counted)
+
+
+def differences(rates: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
+    """Return each rate of `at_equal_fmr` less the baseline's, and so for the worst FMR and gap."""
+    rows: list[tuple] = []
+    for (target, rate), at in rates.groupby(["target_fmr", "rate"], sort=False).indices.items():
+        both = rates.iloc[at], baseline.iloc[at]
+        rows += [(group, name, target, *rest) for group, name, *rest in _compared(rate, *both)]
+    return pd.DataFrame(rows, columns=DIFFERENCE_COLUMNS[:-1]).assign(pairs=rates["counted"].max())
+
+
+def _compared(rate: str, rates: pd.DataFrame, baseline: pd.DataFrame) -> Iterator[tuple]:
+    ours, theirs = _estimate(rates), _estimate(baseline)
+    holds = (rates["supported"].to_numpy() & baseline["supported"].to_numpy()).astype(int)
+    limits = intervals.difference_interval(ours, theirs)
+    columns = ours.value, theirs.value, ours.value - theirs.value, *limits, holds
+    for group, pairs, *row in zip(rates["group"], ours.pairs, *columns, strict=True):
+        if pairs or group not in NOT_IN_GAPS:
+            yield group, rate, *row
+    if rate == "fmr":
+        compared = ~rates["group"].isin([ALL, *NOT_IN_GAPS]).to_numpy() & (ours.pairs > 0)
+        ours, theirs = ours.of(compared), theirs.of(compared)
+        for name, summary, interval in (
+            ("worst_fmr", fairness.highest, intervals.highest_difference_interval),
+            ("fmr_gap", fairness.gap, intervals.gap_difference_interval),
+        ):
+            value, before = summary(ours.value), summary(theirs.value)
+            all_hold = int(holds[compared].all() and not np.isnan(value))
+            limits = interval(ours, theirs)
+            yield ALL, name, value, before, value - before, *np.concatenate(limits), all_hold
+
+
+def _estimate(rates: pd.DataFrame) -> Estimate:
+    value, pairs, people, ceiling = (
+        rates[column].to_numpy() for column in ("value", "pairs", "people", "ceiling")
+    )
+    estimate = Estimate(value, value[:, None], pairs, people, ceiling=ceiling)
+    return estimate.with_influence(np.stack(rates["influence"].to_list()))

@@ -1,0 +1,169 @@
+"""One data set under one model, in memory: what every analysis is given."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from evenface.calibrators.contract import Calibrator
+from evenface.core import every_pair
+from evenface.core.breakdowns import GROUP, Breakdown, by_value
+from evenface.core.counting import Counts, Point, Watch, count, points_and_neighbours
+from evenface.core.direction import signed
+from evenface.core.listed import ListedPairs, held_out_logits, people_of_sides, sides_of
+from evenface.core.names import RAW
+from evenface.core.people import People
+from evenface.core.population import group_shares
+from evenface.core.sampling import HeldOutImpostors, pairs_wanted
+from evenface.core.settings import Counting
+from evenface.core.sources import PairSource
+from evenface.groups import ALL, MIXED
+
+if TYPE_CHECKING:
+    from evenface.faces.embeddings_file import Embeddings
+
+
+@dataclass
+class Study:
+    """A method is `raw` or a calibrator's name. Higher scores always mean the same person."""
+
+    listed: pd.DataFrame
+    """The usable rows of `pairs.csv`, each with its `pair` (the row) and `score`. With embeddings,
+    `a` and `b` are the rows of its two."""
+    higher_is_same: bool = True
+    """False if the user's scores are distances, which were negated."""
+    logits: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For each calibrator, folds x listed pairs. Row k - 1 is from the fit without fold k."""
+    group_logits: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """The same, from fits on each group alone."""
+    fits: Mapping[str, Sequence[Calibrator]] = field(default_factory=dict)
+    """Each calibrator's fit without each fold."""
+    counting: Counting = field(default_factory=Counting)
+    photos: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """`path`, `identity`, `group` and `status` of every photo; `fold` if pairs are generated."""
+    accounts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """`pair_counts.csv`."""
+    embeddings: "Embeddings | None" = None
+    attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """A column for each entry of `report_by`. A row is one of `photos` or, without any, a side of
+    a row of `pairs.csv`: all first sides, and then all second ones."""
+
+    @property
+    def generated(self) -> bool:
+        """Whether the pairs were made from the photos, so that any others may be counted too."""
+        return "fold" in self.photos
+
+    @cached_property
+    def embedded(self) -> pd.DataFrame:
+        """The photo of each embedding, with its `row` in `photos`."""
+        assert self.embeddings is not None
+        rows = pd.Index(self.photos["path"]).get_indexer(self.embeddings.paths)
+        return self.photos.iloc[rows].reset_index(drop=True).assign(row=rows)
+
+    @cached_property
+    def faces(self) -> pd.DataFrame:
+        """What counted pairs point into: the embedded photos, or each side of a given list."""
+        return self.embedded if self.generated else sides_of(self.listed)[0]
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """The listed pairs, with `a` and `b` as rows of `faces`."""
+        return self.listed if self.generated else sides_of(self.listed)[1]
+
+    @cached_property
+    def people(self) -> People:
+        """The person in each of `faces`."""
+        return People(self.faces["identity"]) if self.generated else people_of_sides(self.faces)
+
+    @cached_property
+    def across_groups(self) -> bool:
+        """Whether any impostor pairs show people of two groups."""
+        return bool((self.listed.loc[self.listed["same"] == 0, "group"] == MIXED).any())
+
+    @cached_property
+    def by_group(self) -> Breakdown:
+        """Has a cell for every group, even one whose photos all failed."""
+        named = {*self.accounts.get("group", ()), *self.photos.get("group", ())}
+        return by_value(self.faces["group"], named - {ALL})
+
+    def by_attribute(self, name: str) -> Breakdown:
+        """Return the breakdown by one entry of `report_by`."""
+        values, listed = self.attributes[name], self.listed
+        if self.embeddings is None:
+            rows = np.r_[listed["pair"], listed["pair"] + len(values) // 2]
+        else:
+            rows = self.embedded["row"].to_numpy()
+            rows = rows if self.generated else rows[np.r_[listed["a"], listed["b"]]]
+        return by_value(values.iloc[rows], values.unique())
+
+    def held_out(self, logits: np.ndarray) -> np.ndarray:
+        """Return, of folds x listed pairs, each pair's value from the fit without its own fold."""
+        return logits[self.listed["fold"].to_numpy() - 1, np.arange(len(self.listed))]
+
+    def source(self, method: str) -> PairSource:
+        """Return the pairs that a method is judged on, as `evaluation_impostors` says."""
+        if method == RAW:
+            return self.source_of(self.listed["score"].to_numpy(), ())
+        return self.source_of(self.held_out(self.logits[method]), self.fits.get(method, ()))
+
+    def source_of(self, listed_scores: np.ndarray, fits: Sequence[Calibrator]) -> PairSource:
+        """Return `source` for these scores of the list, and a fit to score each fold's others."""
+        listed, faces, asked = self.pairs.assign(score=listed_scores), self.faces, self.counting
+        if self.embeddings is None or not self.generated:
+            return ListedPairs(listed, faces=faces)
+        vectors, norms = self.embeddings.vectors, self.embeddings.norms
+        wanted = pairs_wanted(asked.evaluation_impostors, min(asked.target_fmr))
+        if not asked.every_pair:
+            balanced = listed.loc[listed["same"] == 0, "group"].value_counts().to_dict()
+            further = HeldOutImpostors(faces, vectors, balanced, wanted, asked.seed)
+            return ListedPairs(listed, further, fits, faces, vectors, norms)
+        rescore, across = held_out_logits(fits, faces, vectors, norms), self.across_groups
+        if math.isinf(wanted):
+            return every_pair.EveryPair(faces, vectors, across, rescore)
+        budget = every_pair.CALIBRATOR_BUDGET if fits else every_pair.RAW_BUDGET
+        return every_pair.EveryPair(
+            faces, vectors, across, rescore, budget, int(wanted), asked.seed
+        )
+
+    def shares(self, source: PairSource) -> dict[str, float] | None:
+        """Return each group's weight in everyone's FMR, as `population` says."""
+        labels = self.faces[["identity", "group"]].drop_duplicates().itertuples(index=False)
+        paired = [group for group, pairs in source.counted.items() if pairs]
+        return group_shares(self.counting.population, list(labels), paired)
+
+    def counter(self, method: str) -> "ErrorCounter":
+        """Return what counts a method's errors. The raw score's is kept for the next analysis."""
+        return self._raw_counter if method == RAW else ErrorCounter(self, method)
+
+    @cached_property
+    def _raw_counter(self) -> "ErrorCounter":
+        return ErrorCounter(self, RAW)
+
+
+class ErrorCounter:
+    """One method's `source` of pairs, and its `points`: the user's thresholds, then the targets."""
+
+    def __init__(self, study: Study, method: str) -> None:
+        self._people, self._by_group, asked = study.people, study.by_group, study.counting
+        self.source = study.source(method)
+        self._shares = study.shares(self.source)
+        targets, self._neighbours = points_and_neighbours(
+            self.source, asked.target_fmr, self._shares
+        )
+        self.points = [
+            Point(signed(threshold, study.higher_is_same), inclusive="=" in asked.match_rule)
+            for threshold in (asked.thresholds if method == RAW else ())
+        ] + targets
+
+    def count(
+        self, breakdowns: Mapping[str, Breakdown] | None = None, watch: Watch | None = None
+    ) -> Counts:
+        """Return the rate table by `group` and by any further breakdowns."""
+        wanted = {GROUP: self._by_group, **(breakdowns or {})}
+        return count(
+            self.source, self.points, wanted, self._people, watch, self._shares, self._neighbours
+        )

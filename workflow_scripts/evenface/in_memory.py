@@ -1,0 +1,195 @@
+"""The whole audit on arrays and data frames. It calls what the workflow's steps call."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenface.analyses import Analysis, registry
+from evenface.calibrators.catalogue import CALIBRATORS
+from evenface.calibrators.contract import Calibrator
+from evenface.calibrators.production import ShippedCalibrator
+from evenface.calibrators.shipping import ship_study
+from evenface.config.load import check_config, schema
+from evenface.core import cross_fitting, pair_list
+from evenface.core.names import RAW, RESULTS_VERSION
+from evenface.core.results import Results, Tables, stacked
+from evenface.core.settings import Counting
+from evenface.core.study import Study
+from evenface.datasets.breakdowns import breakdowns
+from evenface.datasets.formats import read_dataset
+from evenface.datasets.records import Dataset, Pair
+from evenface.datasets.sheets import sheet_from_frame
+from evenface.datasets.vectors import load_vectors
+from evenface.errors import InputError, suggest
+from evenface.faces.embeddings_file import Embeddings
+from evenface.files import replacing
+from evenface.protocol.folds import check_enough
+from evenface.verdict.summary import summarise
+from evenface.workflow.checks import check_calibrators
+from evenface.workflow.plan import EXTERNAL
+
+NAME = "data"
+"""What the summary and the report call the data set."""
+
+
+class Measurement:
+    """What `evenface.measure` returns. Each table is an attribute with the name of its file.
+
+    Attributes:
+        tables: all of them, by those names.
+        summary: what `summary.json` holds.
+        study: the scored pairs and the folds' fits, for an analysis of your own.
+    """
+
+    def __init__(self, config: dict[str, Any], sources: Mapping[str, Any]) -> None:
+        self._config = config | config["datasets"][NAME] | dict(sources)
+        dataset = read_dataset(self._config, config["seed"])
+        check_calibrators(self._config, dataset, self._config["format"])
+        self._notes, paired = dataset.notes, self._paired(dataset)
+        self.study = self._study(dataset, paired)
+        self.tables = {"pairs": paired.pairs, "pair_counts": paired.accounts}
+        for analysis in (one for one in registry().values() if one.scope != "dataset"):
+            found = self._run(analysis)
+            self.tables |= {name: found[name].reset_index(drop=True) for name in analysis.files}
+        cosine = self.study.embeddings is not None
+        self._results = Results.of(NAME, EXTERNAL, self.tables, self.study.counting, cosine)
+        self.summary: dict[str, Any] = {
+            "format_version": RESULTS_VERSION,
+            "warnings": [],
+            "notes": {NAME: self._notes},
+            **summarise([self._results], {}, config.get("gate")),
+        }
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        tables = vars(self).get("tables", {})
+        if name not in tables:
+            raise AttributeError(f"There is no table '{name}'. {suggest(name, tables)}")
+        return tables[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.tables]
+
+    def __repr__(self) -> str:
+        [study], gate = self.summary["studies"], self.summary["gate"]
+        texts = [one["text"] for one in (gate, *study["findings"], study["calibrator"]) if one]
+        return "\n\n".join([*study["warnings"], *texts, *study["caveats"], *self._notes])
+
+    def save_calibrator(self, name: str, path: Path | str) -> ShippedCalibrator:
+        """Fit one of the calibrators on all folds, and save it for `evenface.load_calibrator`."""
+        if name not in self.study.fits:
+            raise InputError(f"'{name}' was not measured. {suggest(name, self.study.fits)}")
+        options = {"model": {}, "confidence": self._config["threshold_confidence"]}
+        options["failed_scores"] = self._config.get("failed_scores", ())
+        return ship_study(self._fresh(name), self._pairs, self.study, path, **options)
+
+    def write_report(self, path: Path | str) -> None:
+        """Write the report, which is one HTML file."""
+        from evenface.report import chapters, page
+
+        study, photos = self.study, self.study.photos
+        with TemporaryDirectory() as folder:
+            shipped = [self.save_calibrator(name, Path(folder, name)) for name in study.fits]
+            parts = [
+                chapters.of_study(self._results, Path(folder), shipped),
+                chapters.of_data(NAME, photos if len(photos) else None, study.accounts),
+                chapters.overview([self._results], {}),
+            ]
+            parts[0].notes += self._notes
+            title = self._config["report"]["title"]
+            text = page.render(title=title, warnings=[], verdict=self.summary, chapters=parts)
+        with replacing(Path(path)) as scratch:
+            scratch.write_text(text, encoding="utf-8")
+
+    def _paired(self, dataset: Dataset) -> pair_list.Paired:
+        labels, config = [photo[:3] for photo in dataset.photos], self._config
+        photos = pd.DataFrame(labels, columns=["path", "identity", "group"]).assign(status="ok")
+        if dataset.pairs:
+            listed = pd.DataFrame(dataset.pairs, columns=Pair._fields).astype({"score": float})
+            return pair_list.given(listed, photos)
+        check_enough([label[1:] for label in labels], config["folds"], config["seed"])
+        keys = "folds", "seed", "max_genuine_per_identity", "impostors"
+        return pair_list.generated(photos, *map(config.__getitem__, keys))
+
+    def _study(self, dataset: Dataset, paired: pair_list.Paired) -> Study:
+        config, embeddings, paths = self._config, None, paired.photos["path"].tolist()
+        if paths:
+            embeddings = Embeddings.of(paths, load_vectors(config["embeddings"], paths), {})
+        higher_is_same = config.get("higher_is_same", True)
+        listed = pair_list.scored(paired.pairs, embeddings, higher_is_same)
+        self._pairs = pairs = cross_fitting.as_pairs(listed, embeddings, embeddings is not None)
+        folds = range(1, paired.pairs["fold"].max() + 1)
+        fits = {
+            name: [cross_fitting.fit_without(k, self._fresh(name), pairs, listed) for k in folds]
+            for name in config["calibrators"]
+        }
+        by_group = {
+            name: [
+                cross_fitting.logits_by_group(k, partial(self._fresh, name), pairs, listed)
+                for k in folds
+            ]
+            for name in config["per_group_fits"]
+        }
+        return Study(
+            listed,
+            higher_is_same,
+            logits={
+                name: np.stack([fit.logits(pairs) for fit in own]) for name, own in fits.items()
+            },
+            group_logits={name: np.stack(own) for name, own in by_group.items()},
+            fits=fits,
+            counting=Counting.of(config),
+            photos=paired.photos,
+            accounts=paired.accounts,
+            embeddings=embeddings,
+            attributes=pd.DataFrame(breakdowns(dataset, config)),
+        )
+
+    def _fresh(self, name: str) -> Calibrator:
+        config = self._config
+        device = config["device"] if CALIBRATORS[name].needs_torch else "cpu"
+        return cross_fitting.unfitted(
+            name, config["calibrator_settings"][name], config["seed"], device
+        )
+
+    def _run(self, analysis: Analysis) -> Tables:
+        module, study = analysis.module, self.study
+        settings = module.Settings(**analysis.settings_in(self._config))
+        if analysis.scope == "model":
+            return module.run(study, settings)
+        parts = {method: module.run(study, settings, method) for method in (RAW, *study.fits)}
+        return module.gather(stacked(parts), settings)
+
+
+def measure(table: Any, embeddings: Any = None, **keywords: Any) -> Measurement:
+    """See `evenface.measure`."""
+    sources = {"pairs": table} if embeddings is None else {"table": table, "embeddings": embeddings}
+    if embeddings is not None and keywords.get("pairs") is not None:
+        sources["pairs"] = keywords.pop("pairs")
+    for key, source in sources.items():
+        if isinstance(source, str | Path):
+            sources[key] = str(source)
+        elif key == "embeddings":
+            sources[key] = np.asarray(source)
+        elif isinstance(source, pd.DataFrame | Mapping):
+            sources[key] = sheet_from_frame(pd.DataFrame(source), f"The data frame `{key}`")
+        else:
+            raise InputError(f"`{key}` takes a data frame or a file's path, not {type(source)}.")
+    keywords = {key: _plain(value) for key, value in keywords.items()}
+    of_run = {key: keywords.pop(key) for key in schema()["properties"] if key in keywords}
+    named = {key: one if isinstance(one, str) else key for key, one in sources.items()}
+    dataset = keywords | named | {"format": "scores" if embeddings is None else "embeddings"}
+    return Measurement(check_config(of_run | {"datasets": {NAME: dataset}}), sources)
+
+
+def _plain(value: Any) -> Any:
+    """Return a keyword's value as a config file would hold it."""
+    if isinstance(value, Mapping | pd.Series):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, np.generic) else value

@@ -1,0 +1,48 @@
+"""The chapters that every report has, whether the workflow or `evenface.measure` writes it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from evenface.analyses import registry
+from evenface.calibrators.production import ShippedCalibrator
+from evenface.core.names import FOLD_MEAN, POOLED
+from evenface.core.results import Results, Tables
+from evenface.report import data_tables, overview_tables
+from evenface.report.exhibits import Chapter, Section
+from evenface.report.shipping_section import shipping_section
+
+
+def of_study(results: Results, figures: Path, shipped: Sequence[ShippedCalibrator]) -> Chapter:
+    """Return each analysis's sections on one data set and model. They draw into `figures`."""
+    analyses = (one for one in registry().values() if one.scope != "dataset")
+    sections = [own for one in analyses for own in one.module.sections(results, figures)]
+    sections += [shipping_section(results, shipped)] if shipped else []
+    return Chapter(f"{results.model} on {results.dataset}", sections, figures)
+
+
+def of_data(dataset: str, faces: pd.DataFrame | None, accounts: pd.DataFrame | None) -> Chapter:
+    """Return what became of a data set's photos and pairs, if it has any."""
+    chapter = Chapter(f"The data of {dataset}", [section := Section("")])
+    if faces is not None:
+        section.exhibits.append(data_tables.photos(dataset, faces))
+        chapter.notes += data_tables.repeated_photos(faces)
+    if accounts is not None:
+        section.exhibits.append(data_tables.pairs(dataset, accounts))
+    return chapter
+
+
+def overview(studies: Sequence[Results], of_datasets: Mapping[str, Tables]) -> Chapter:
+    """Return what spans models and data sets."""
+    analyses = [one for one in registry().values() if one.scope == "dataset"]
+    sections = [
+        own
+        for item in of_datasets.items()
+        for one in analyses
+        for own in one.module.sections(*item)
+    ]
+    section = Section("", [overview_tables.all_studies(studies, s) for s in (FOLD_MEAN, POOLED)])
+    if used := dict.fromkeys(name for results in studies for name in results.calibrators):
+        section.exhibits.append(overview_tables.calibrator_needs(used))
+    return Chapter("All calibrators and studies", [*sections, section])

@@ -1,0 +1,70 @@
+"""Reading one data set and model: the study that analyses are given, and the tables they wrote."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenface.analyses import registry
+from evenface.calibrators.storage import load
+from evenface.core.results import Results, Tables
+from evenface.core.settings import Counting
+from evenface.core.study import Study
+from evenface.faces.embeddings_file import read_embeddings
+from evenface.steps import tables
+
+
+class _OnDemand(Mapping[str, Any]):
+    """Reads an entry's files whenever it is asked for, so that few are in memory at once."""
+
+    def __init__(self, files: Mapping[str, Any], read: Callable[[Any], Any]) -> None:
+        self._files, self._read = files, read
+
+    def __getitem__(self, name: str) -> Any:
+        return self._read(self._files[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+
+def _logits(files: Mapping[str, Collection[Path]]) -> _OnDemand:
+    return _OnDemand(files, lambda folds: np.stack([np.load(file) for file in folds]))
+
+
+READERS: dict[str, Callable[[Any], Any]] = {
+    "listed": pd.read_parquet,
+    "photos": pd.read_parquet,
+    "accounts": tables.read_results,
+    "embeddings": read_embeddings,
+    "attributes": lambda file: tables.read_csv(file).drop(columns="#"),
+    "logits": _logits,
+    "group_logits": _logits,
+    "fits": lambda files: _OnDemand(files, lambda folds: [load(file) for file in folds]),
+}
+
+
+def read_study(
+    files: Mapping[str, Any], counting: Mapping[str, Any] | None, higher_is_same: bool
+) -> Study:
+    """Read the parts that `study_files` named."""
+    parts = {name: READERS[name](own) for name, own in files.items() if own}
+    return Study(counting=Counting(**counting or {}), higher_is_same=higher_is_same, **parts)
+
+
+def read_tables(folder: Path, of_dataset: bool = False) -> Tables:
+    """Return the analyses' tables in a model's folder, or in a data set's."""
+    analyses = (one for one in registry().values() if (one.scope == "dataset") == of_dataset)
+    return _OnDemand(
+        {name: folder / file for one in analyses for name, file in one.files.items()},
+        lambda file: (tables.read_results if file.suffix == ".csv" else pd.read_parquet)(file),
+    )
+
+
+def read_results(folder: Path, counting: Counting, cosine: bool) -> Results:
+    """Read `<dataset>/<model>`."""
+    return Results.of(folder.parent.name, folder.name, read_tables(folder), counting, cosine)

@@ -1,0 +1,113 @@
+"""A rule for each module of `analyses/`, and the files from which a job reads its `Study`."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from evenface.analyses import Analysis, Part, registry
+from evenface.core.names import RAW
+from evenface.core.settings import Counting
+from evenface.workflow.context import Context
+from evenface.workflow.declare import (
+    PER_PAIR,
+    RULES,
+    Job,
+    Rule,
+    config,
+    reads_all,
+    reads_from,
+    setting,
+    writes,
+    writes_each,
+)
+from evenface.workflow.jobs import paths
+
+
+class Analyse(Job):
+    """Runs an analysis or, given the `parts` that it wrote for each method, gathers them."""
+
+    analysis: str
+    settings: dict[str, Any]
+    higher_is_same: bool = True
+    counting: dict[str, Any] | None = None
+    studies: dict[str, dict[str, Any]] | None = None
+    """The `study_files` of each model."""
+    part: Path | None = None
+    """The folder for one method's tables. It is named after the method."""
+    parts: list[Path] | None = None
+    tables: dict[str, Path] | None = None
+
+
+def has_pairs(at: Context) -> bool:
+    """Tell whether the job's data set has pairs to judge."""
+    return at.dataset.folds > 0
+
+
+def study_files(at: Context, reads: Collection[Part], method: str | None = None) -> dict[str, Any]:
+    """Return the files of these parts of a study. With a `method`, others' fits are left out."""
+
+    def of_folds(pattern: str, names: Collection[str]) -> dict[str, list[str]]:
+        wanted = (name for name in names if method in (None, name))
+        return {name: at.planned(pattern.replace("{calibrator}", name)) for name in wanted}
+
+    files: dict[str, Any] = {"listed": at.path(paths.SCORES)}
+    if "photos" in reads:
+        files |= {"photos": at.path(paths.PHOTOS), "accounts": at.path(paths.PAIR_COUNTS)}
+        files["embeddings"] = next(iter(at.planned(paths.EMBEDDINGS)), None)
+    if "attributes" in reads:
+        files["attributes"] = at.path("{dataset}/inputs/breakdowns.csv")
+    if "calibrators" in reads:
+        files["logits"] = of_folds(f"{paths.FOLD}.npy", at.dataset.calibrators)
+        if "photos" in reads:
+            files["fits"] = of_folds(f"{paths.FOLD}.safetensors", at.dataset.calibrators)
+        if method is None:
+            files["group_logits"] = of_folds(
+                f"{paths.FOLD_BY_GROUP}.npy", at.dataset.per_group_fits
+            )
+    return files
+
+
+def _rules(analysis: Analysis) -> Iterator[Rule]:
+    of_dataset, counts = analysis.scope == "dataset", "photos" in analysis.reads
+
+    def studies(at: Context) -> dict[str, dict[str, Any]]:
+        method = at.wildcards.get("method")
+        return {
+            own["model"]: study_files(own, analysis.reads, method) for own in at.expand("{model}")
+        }
+
+    def counting(at: Context) -> dict[str, Any] | None:
+        raw = not of_dataset and at.wildcards.get("method", RAW) == RAW
+        return asdict(Counting.of(at.config, raw)) if counts else None
+
+    folder = "{dataset}" if of_dataset else paths.STUDY
+    shared = {
+        "analysis": setting(lambda at: analysis.name),
+        "settings": setting(lambda at: analysis.settings_in(at.config)),
+    }
+    reading = {
+        "studies": reads_from(studies),
+        "counting": setting(counting),
+        "higher_is_same": config("higher_is_same", True),
+    }
+    writing = {"tables": writes_each({n: f"{folder}/{file}" for n, file in analysis.files.items()})}
+    whole = Rule(
+        analysis.rule,
+        shared | reading | writing,
+        when=lambda at: has_pairs(at) and (len(at.dataset.models) > 1 or not of_dataset),
+        stage="calibration",
+        step="analyse",
+        imports=[f"evenface.analyses.{analysis.name}"],
+        cost=PER_PAIR._replace(sweeps=counts),
+    )
+    if analysis.scope != "method":
+        yield whole
+        return
+    part = f"{paths.STUDY}/work/{analysis.rule}s/{{method}}"
+    yield replace(whole, sources=shared | reading | {"part": writes(f"{part}/")}, stage="")
+    sources = shared | writing | {"parts": reads_all(part)}
+    yield replace(whole, name=f"gather_{analysis.rule}s", sources=sources, cost=PER_PAIR)
+
+
+RULES.update({rule.name: rule for analysis in registry().values() for rule in _rules(analysis)})

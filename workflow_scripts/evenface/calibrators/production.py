@@ -129,7 +129,7 @@ class ShippedCalibrator:
             a=first,
             b=second,
         )
-        return self._calibrator.logits(self._grouped(pairs, groups))
+        return self._logits(pairs, groups)
 
     def _score_logits(self, scores: ArrayLike, groups: Any) -> np.ndarray:
         if self._calibrator.entry.needs_embeddings:
@@ -140,13 +140,15 @@ class ShippedCalibrator:
         cosine = self._study["cosine"]
         values = arguments.scores(scores, cosine, self._study["failed_scores"])
         pairs = Pairs(signed(values, self._study["higher_is_same"]), cosine=cosine)
-        return self._calibrator.logits(self._grouped(pairs, groups))
+        return self._logits(pairs, groups)
 
-    def _grouped(self, pairs: Pairs, groups: Any) -> Pairs:
-        if not self._calibrator.entry.needs_groups_to_predict:
-            return pairs
-        group_a, group_b = arguments.groups(groups, len(pairs), self._study["groups"])
-        return replace(pairs, group_a=group_a, group_b=group_b)
+    def _logits(self, pairs: Pairs, groups: Any) -> np.ndarray:
+        if fault := self._study.get("fault"):
+            raise InputError(fault)
+        if self._calibrator.entry.needs_groups_to_predict:
+            group_a, group_b = arguments.groups(groups, len(pairs), self._study["groups"])
+            pairs = replace(pairs, group_a=group_a, group_b=group_b)
+        return self._calibrator.logits(pairs)
 
     def _probabilities(self, logits: np.ndarray, prior: ArrayLike | None) -> np.ndarray:
         if prior is None:

@@ -12,6 +12,7 @@ import pandas as pd
 from evenface.calibrators import storage
 from evenface.calibrators.contract import Calibrator, Pairs
 from evenface.calibrators.production import STUDY_KEY, ShippedCalibrator, Threshold, load
+from evenface.calibrators.self_check import vetted
 from evenface.core.breakdowns import GROUP
 from evenface.core.confidence import MIN_PEOPLE, allowed_rate, effective_trials, pairs_needed
 from evenface.core.counting import Point, count
@@ -57,6 +58,7 @@ def ship_study(
         "caveats": list(_caveats(study.listed)),
         "thresholds": [asdict(one) for one in _thresholds(study, calibrator, logits, confidence)],
     }
+    record = vetted(record, pairs.scores, logits, same, calibrator.entry.monotone_in_group)
     storage.save(calibrator, path, {STUDY_KEY: json.dumps(record)})
     return load(path)
 

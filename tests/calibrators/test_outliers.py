@@ -2,7 +2,6 @@
 
 import tracemalloc
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from evenface.calibrators.catalogue import CALIBRATORS, create
 from evenface.calibrators.contract import Pairs
-from evenface.steps.fitting import as_pairs
+from evenface.core.cross_fitting import as_pairs
 from tests.calibrators.people import people, quick
 
 ON_SCORES = [name for name, entry in CALIBRATORS.items() if not entry.needs_embeddings]
@@ -79,7 +78,7 @@ def test_one_long_name_does_not_widen_the_others(name):
     table = pd.DataFrame({key: getattr(pairs, key) for key in labels} | {"score": pairs.scores})
     table = table.replace({"person 0.0": "person 0.0" + " " * 50_000, "group 1": "g" * 50_000})
     tracemalloc.start()
-    long = as_pairs(table, SimpleNamespace(embeddings=None, cosine=True))
+    long = as_pairs(table, None, True)
     long = replace(long, embeddings=pairs.embeddings, a=pairs.a, b=pairs.b)
     logits = quick(name).fit(long, same).logits(long)
     peak = tracemalloc.get_traced_memory()[1]

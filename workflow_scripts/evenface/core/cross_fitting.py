@@ -20,7 +20,10 @@ def as_pairs(listed: pd.DataFrame, embeddings: "Embeddings | None", cosine: bool
     labels = ["group_a", "group_b"]
     if (listed[["identity_a", "identity_b"]] != "").all(axis=None):
         labels += ["identity_a", "identity_b"]
-    columns = {name: listed[name].to_numpy(dtype=object) for name in labels}
+    columns = {}
+    for label in labels:  # the pairs of one person or group share one string
+        codes, names = listed[label].factorize()
+        columns[label] = names.to_numpy(dtype=object)[codes]
     if embeddings is not None:
         columns |= {"embeddings": embeddings.vectors, "norms": embeddings.norms}
         columns |= {side: listed[side].to_numpy() for side in "ab"}

@@ -91,3 +91,11 @@ def test_a_tiny_group_with_the_worst_rate_hides_no_proven_gap():
     assert found["fmr"]["worst_group"] == "d"
     assert (found["fmr"]["named_group"], found["fmr"]["raised_group"]) == (None, "b")
     assert "The groups differ in false matches: 'b'" in found["text"]
+
+
+@pytest.mark.parametrize(("auroc", "warned"), [(0.52, True), (0.9, False)])
+def test_results_at_chance_get_a_warning(simulator, auroc, warned):
+    study = results(simulator, (0, 0, 0, 0))
+    study.metrics.loc[1] = ("raw", "all", "pooled", "auroc", auroc, *[np.nan] * 4)
+    warnings = summarise([study], {}, None)["studies"][0]["warnings"]
+    assert any("no better than chance (AUROC 0.520)" in text for text in warnings) == warned

@@ -4,10 +4,20 @@ from collections.abc import Iterator
 
 from evenface.core.names import RAW
 from evenface.core.results import Results
+from evenface.datasets.doubts import USELESS
 from evenface.groups import ALL
 from evenface.wording import percent
 
 MOST, NEARLY_ALL = 0.5, 0.9
+
+
+def at_chance(results: Results) -> Iterator[str]:
+    """Yield a warning if the raw scores hardly tell people apart. For photos, none came earlier."""
+    if (auroc := results.get(RAW, "auroc").value) < USELESS:
+        yield (
+            f"The results are little or no better than chance (AUROC {auroc:.3f}). Check that the "
+            "labels belong to their rows, and that the model gets faces prepared as it expects."
+        )
 
 
 def unlikely_thresholds(results: Results) -> Iterator[str]:

@@ -11,7 +11,7 @@ from evenface.core.results import Results
 from evenface.verdict.choices import choose_calibrator, choose_model
 from evenface.verdict.findings import caveats, finding, pairs_counted
 from evenface.verdict.gate import judge
-from evenface.verdict.slips import unlikely_thresholds
+from evenface.verdict.slips import at_chance, unlikely_thresholds
 
 
 def summarise(
@@ -28,7 +28,7 @@ def summarise(
                 "findings": [finding(results, where) for where in results.wheres],
                 "caveats": list(caveats(results)),
                 "calibrator": choose_calibrator(results),
-                "warnings": list(unlikely_thresholds(results)),
+                "warnings": [*at_chance(results), *unlikely_thresholds(results)],
                 "counted": pairs_counted(results),
             }
             for results in studies

@@ -28,6 +28,8 @@ dependencies:
   - pip
   - pip:
       - opencv-contrib-python-headless==4.14.0.94  # the OpenCV that the next two require
+      - pillow-heif==1.8.1
+      - pillow-avif-plugin==1.6.0  # conda-forge builds Pillow without AVIF
       - retina-face==0.0.19
       - deepface==0.0.103
       - facenet-pytorch==2.5.3  # 2.6 pins an old torch

@@ -50,28 +50,44 @@ def _message(*fields):
     return result
 
 
-def linear_onnx(shape, matrices, outside=None):
+def linear_onnx(shape, matrices, outside=None, flag=None, norm=None, flatten="Flatten", opset=13):
     """An ONNX file that flattens an input of `shape` and multiplies it by each named matrix.
 
-    With `outside`, the values are said to be in a further file of that name.
+    With `outside`, the values are said to be in a further file of that name. `flag` is the shape
+    of a boolean input that is added to the images. `norm` holds the scales of a batch norm with
+    `spatial=0` that comes first.
     """
 
-    def tensor_type(shape):
+    def tensor_type(shape, kind=1):
         sides = [(1, _message((2 if isinstance(side, str) else 1, side))) for side in shape]
-        return _message((1, _message((1, 1), (2, _message(*sides)))))
+        return _message((1, _message((1, kind), (2, _message(*sides)))))
 
-    graph = [
-        (2, "linear"),
-        (11, _message((1, "images"), (2, tensor_type(shape)))),
-        (1, _message((1, "images"), (2, "flat"), (4, "Flatten"))),
-    ]
-    for name, matrix in matrices.items():
-        values = [(9, matrix.astype("<f4").tobytes())]
+    def node(operator, inputs, output, **integers):
+        attributes = [(5, _message((1, key), (3, n), (20, 2))) for key, n in integers.items()]
+        return 1, _message(*[(1, name) for name in inputs], (2, output), (4, operator), *attributes)
+
+    def constant(name, array):
+        values = [(9, array.astype("<f4").tobytes())]
         if outside:
             values = [(13, _message((1, "location"), (2, outside))), (14, 1)]
+        return 5, _message(*[(1, n) for n in array.shape], (2, 1), (8, name), *values)
+
+    graph, last = [(2, "linear"), (11, _message((1, "images"), (2, tensor_type(shape))))], "images"
+    if flag is not None:
         graph += [
-            (5, _message(*[(1, n) for n in matrix.shape], (2, 1), (8, f"{name}.w"), *values)),
-            (1, _message((1, "flat"), (1, f"{name}.w"), (2, name), (4, "MatMul"))),
+            (11, _message((1, "training"), (2, tensor_type(flag, 9)))),
+            node("Cast", ["training"], "number", to=1),
+            node("Add", [last, "number"], last := "shifted"),
+        ]
+    if norm is not None:
+        graph += [constant("scale", norm), constant("0", 0 * norm), constant("1", norm**0)]
+        graph += [node("BatchNormalization", [last, "scale", "0", "0", "1"], "normed", spatial=0)]
+        last, opset = "normed", 8
+    graph.append(node(flatten, [last], "flat"))
+    for name, matrix in matrices.items():
+        graph += [
+            constant(f"{name}.w", matrix),
+            node("MatMul", ["flat", f"{name}.w"], name),
             (12, _message((1, name), (2, tensor_type([shape[0], matrix.shape[1]])))),
         ]
-    return _message((1, 7), (8, _message((2, 13))), (7, _message(*graph)))
+    return _message((1, 7), (8, _message((2, opset))), (7, _message(*graph)))

@@ -39,6 +39,17 @@ def test_marks_on_the_landmarks_land_on_the_template(template, size, zoom):
         assert abs(np.average(x + 1j * y, weights=near) - point) < 0.1
 
 
+def test_a_narrow_crop_is_the_middle_of_the_square_one():
+    """SphereFace's 112 x 96 template is ArcFace's, 8 pixels to the left."""
+    square = align(PHOTO, LANDMARKS, "arcface", 112)
+    assert (
+        np.abs(align(PHOTO, LANDMARKS, "arcface", 112, 96) - square[:, 8:104].astype(int)).max() < 2
+    )
+    for ready in square, square[:, 8:104]:
+        found = align(Image.fromarray(ready), NOWHERE[0], "arcface", 112, 96)
+        assert np.array_equal(found, square[:, 8:104])
+
+
 def test_fine_stripes_on_a_large_face_blur_and_do_not_alias():
     stripes = Image.fromarray(np.tile(np.uint8([0, 255]), (1000, 500))).convert("RGB")
     crop = align(stripes, template_points("arcface", 112) * 8.3 + 20, "arcface", 112)

@@ -1,6 +1,7 @@
 import struct
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -31,13 +32,18 @@ def distance(content, expected):
         (COLOUR, "JPEG", {**FINE, "progressive": True}, COLOUR, 3),
         (COLOUR, "MPO", {**FINE, "save_all": True, "append_images": [GREY]}, COLOUR, 3),
         (COLOUR, "WEBP", {"lossless": True}, COLOUR, 0),
+        (COLOUR, "JPEG2000", {}, COLOUR, 0),
+        (COLOUR, "JPEG2000", {"no_jp2": True}, COLOUR, 0),
+        (COLOUR, "AVIF", {"quality": 100, "subsampling": "4:4:4"}, COLOUR, 3),
+        (COLOUR, "HEIF", {"quality": -1, "chroma": 444}, COLOUR, 3),
+        (DEEP, "HEIF", {"quality": -1}, GREY, 1),
         (COLOUR.convert("CMYK"), "JPEG", FINE, COLOUR, 3),
         (COLOUR.convert("CMYK"), "TIFF", {}, COLOUR, 0),
         (COLOUR.convert("RGBA"), "PNG", {}, COLOUR, 0),
         (COLOUR.quantize(), "PNG", {}, COLOUR.quantize(), 0),
         (GREY, "PPM", {}, GREY, 0),
         (GREY.convert("LA"), "PNG", {}, GREY, 0),
-        *[(DEEP, format, {}, GREY, 0) for format in ("PNG", "TIFF", "PPM")],
+        *[(DEEP, format, {}, GREY, 0) for format in ("PNG", "TIFF", "PPM", "JPEG2000")],
     ],
     ids=lambda value: getattr(value, "mode", value if isinstance(value, str) else ""),
 )
@@ -48,6 +54,54 @@ def test_every_kind_of_photo_shows_the_same_picture(image, format, options, expe
 def test_a_ten_bit_pgm_keeps_its_brightness():
     values = (np.asarray(GREY) * (1023 / 255)).round().astype(">u2")
     assert distance(b"P5 64 48 1023\n" + values.tobytes(), GREY) == 0
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".pnm", ".jp2"])
+@pytest.mark.parametrize("picture", [GREY, COLOUR], ids=["grey", "colour"])
+def test_fewer_bits_in_a_16_bit_file_keep_their_brightness(picture, suffix, bits):
+    samples = (np.asarray(picture) * ((2**bits - 1) / 255)).round().astype(np.uint16)
+    samples = samples[..., ::-1] if picture is COLOUR else samples
+    lossless = [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000] * (suffix == ".jp2")
+    content = cv2.imencode(suffix, samples, lossless)[1].tobytes()
+    assert distance(content, picture) < 0.01
+    assert decode(content).info["rescaled_bits"] == bits % 16
+
+
+@pytest.mark.parametrize("opaque", [4095, 65535])
+def test_a_12_bit_photo_keeps_its_alpha_and_its_exif_rotation(opaque):
+    samples = (np.asarray(COLOUR.convert("RGBA")) * (4095 / 255)).round().astype(np.uint16)
+    samples[..., 3] = opaque
+    content = cv2.imencode(".png", np.rot90(samples[..., [2, 1, 0, 3]]))[1].tobytes()
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    tags = exif.tobytes()[6:]
+    chunk = struct.pack(">I", len(tags)) + b"eXIf" + tags
+    chunk += struct.pack(">I", zlib.crc32(chunk[4:]))
+    assert distance(content[:33] + chunk + content[33:], COLOUR) == 0
+
+
+@pytest.mark.parametrize("picture", [GREY, COLOUR], ids=["grey", "colour"])
+def test_a_dark_photo_stays_dark_in_8_bits_and_when_widened_to_16(picture):
+    dark = picture.point(lambda level: level // 20)
+    samples = np.asarray(dark)[..., ::-1] if picture is COLOUR else np.asarray(dark)
+    for stored in samples, samples * np.uint16(256), samples * np.uint16(257):
+        assert distance(cv2.imencode(".png", stored)[1].tobytes(), dark) == 0
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"optimize": True}, {"restart_marker_blocks": 2}, {"progressive": True}],
+    ids=["baseline", "optimised", "restarts", "progressive"],
+)
+@pytest.mark.parametrize("picture", [GREY, COLOUR], ids=["grey", "colour"])
+def test_a_jpeg_may_lack_its_end_marker_and_no_more(picture, options):
+    content = encoded(picture.resize((40, 24)), "JPEG", **options)
+    for cut in 1, 2:
+        assert distance(content[:-cut], decode(content)) == 0
+    for length in range(len(content) - 3):
+        with pytest.raises(UnreadableError):
+            decode(content[:length])
 
 
 def test_what_is_transparent_turns_white():
@@ -69,14 +123,21 @@ STORED = {
 }
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF"])
 def test_a_turned_photo_comes_upright(format):
-    options = {"JPEG": FINE, "WEBP": {"lossless": True}}.get(format, {})
+    options = {
+        "JPEG": FINE,
+        "WEBP": {"lossless": True},
+        "AVIF": {"quality": 100, "subsampling": "4:4:4", "speed": 10},
+        "HEIF": {"quality": -1, "chroma": 444},
+    }.get(format, {})
     for orientation, store in STORED.items():
         exif = Image.Exif()
         exif[ExifTags.Base.Orientation] = orientation
         stored = Image.fromarray(store(np.asarray(COLOUR)))
-        assert distance(encoded(stored, format, exif=exif, **options), COLOUR) < 3, orientation
+        assert distance(encoded(stored, format, exif=exif.tobytes(), **options), COLOUR) < 3, (
+            orientation
+        )
 
 
 def test_a_camera_s_odd_tag_does_not_cost_the_photo():
@@ -89,7 +150,9 @@ def test_a_camera_s_odd_tag_does_not_cost_the_photo():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM"])
+@pytest.mark.parametrize(
+    "format", ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "JPEG2000", "AVIF", "HEIF"]
+)
 def test_a_cut_off_file_is_unreadable(format):
     content = encoded(COLOUR, format)
     for share in 0, 0.01, 0.3, 0.6, 0.95:

@@ -1,3 +1,4 @@
+import cv2
 import jsonschema
 import numpy as np
 import pytest
@@ -33,7 +34,7 @@ def embed(tmp_path, monkeypatch):
     """Takes a config entry to vectors. With `content`, first writes the file that it names."""
     monkeypatch.chdir(tmp_path)
 
-    def embed(weights, content=None, **changes):
+    def embed(weights, content=None, crops=CROPS, **changes):
         if isinstance(content, bytes):
             (tmp_path / weights).write_bytes(content)
         elif content is not None:
@@ -41,7 +42,7 @@ def embed(tmp_path, monkeypatch):
         settings = SETTINGS | {"weights": weights} | changes
         jsonschema.validate(settings, SCHEMA)
         model = model_record("ours", {"ours": settings})
-        return Embedder(model, locate(model.weights, tmp_path / "weights"), "cpu")(CROPS)
+        return Embedder(model, locate(model.weights, tmp_path / "weights"), "cpu")(crops)
 
     return embed
 
@@ -78,6 +79,61 @@ def test_onnx_with_any_size_of_batch(count, embed):
 def test_onnx_with_channels_last_as_keras_exports_it(embed):
     matrix = MATRIX.reshape(3, 64, 6).swapaxes(0, 1).reshape(192, 6)
     assert embed("m.onnx", linear_onnx(["n", 8, 8, 3], {"vector": matrix})) == EXPECTED
+
+
+@pytest.mark.parametrize("channels", ["rgb", "bgr", "grey"])
+@pytest.mark.parametrize("shape", [["n", 1, 8, 8], [1, 8, 8, 1]], ids=["first", "last"])
+def test_onnx_with_one_channel_gets_opencv_s_grey(shape, channels, embed):
+    content = linear_onnx(shape, {"vector": MATRIX[:64]})
+    grey = [cv2.cvtColor(np.float32(crop), cv2.COLOR_RGB2GRAY).ravel() for crop in CROPS]
+    expected = pytest.approx((np.array(grey) - 100) / 50 @ MATRIX[:64], abs=1e-3)
+    assert embed("m.onnx", content, channels=channels, mean=100, std=50) == expected
+    with pytest.raises(InputError, match="one grey channel"):
+        embed("m.onnx", channels=channels)
+
+
+def test_torchscript_with_one_channel_says_so_in_the_config(embed):
+    network = torch.jit.script(nn.Sequential(nn.Conv2d(1, 4, 8), nn.Flatten()))
+    with pytest.raises(InputError, match=r"to have 1 channels.*`channels`"):
+        embed("m.pt", network)
+    assert embed("m.pt", channels="grey", mean=0, std=255).shape == (19, 4)
+
+
+@pytest.mark.parametrize(("stated", "given"), [(12, {}), (12, {"width": 12}), ("w", {"width": 12})])
+def test_onnx_that_is_not_square_takes_its_width_from_the_file_or_the_config(stated, given, embed):
+    crops, matrix = np.tile(CROPS, (1, 1, 2, 1))[:, :, :12], np.tile(MATRIX, (2, 1))[:288]
+    scaled = ((crops[..., ::-1] - SETTINGS["mean"]) / SETTINGS["std"]).transpose(0, 3, 1, 2)
+    found = embed("m.onnx", linear_onnx(["n", 3, 8, stated], {"vector": matrix}), crops, **given)
+    assert found == pytest.approx(scaled.reshape(19, -1) @ matrix, abs=1e-3)
+
+
+@pytest.mark.parametrize("flag", [[], [1]])
+def test_a_training_flag_is_fed_as_false(flag, embed):
+    assert embed("m.onnx", linear_onnx(["n", 3, 8, 8], {"vector": MATRIX}, flag=flag)) == EXPECTED
+
+
+@pytest.mark.parametrize("shape", [(3,), (3, 8, 8)], ids=["as MXNet wrote it", "as specified"])
+def test_a_batch_norm_that_is_not_spatial(shape, embed):
+    scales = np.random.default_rng(0).uniform(1, 2, shape)
+    matrix = MATRIX / np.broadcast_to(scales.T, (8, 8, 3)).T.reshape(-1, 1)
+    assert embed("m.onnx", linear_onnx([1, 3, 8, 8], {"vector": matrix}, norm=scales)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("shape", "rows", "options", "cause"),
+    [
+        (["n", 4, 8, 8], 256, {}, "4 channels"),
+        (["n", 3, 8, 8], 192, {"flatten": "Homemade"}, "cannot run .*Homemade"),
+        (["n", 3, 8, 8], 192, {"opset": 99}, "cannot run .*Opset 99"),
+        (["n", 3, 8, 8], 192, {"norm": np.ones(5)}, "BatchNormalization"),
+        (["n", 192], 192, {}, "a batch of images"),
+    ],
+)
+def test_onnx_that_cannot_be_run_gives_the_real_cause(shape, rows, options, cause, embed):
+    with pytest.raises(InputError, match=cause) as refusal:
+        embed("m.onnx", linear_onnx(shape, {"vector": np.ones((rows, 6))}, **options))
+    assert "`size`" not in str(refusal.value)
+    assert "damaged" not in str(refusal.value)
 
 
 def test_among_several_outputs_the_user_chooses(embed):

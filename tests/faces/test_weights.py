@@ -77,6 +77,28 @@ def test_an_address_that_fails_or_gives_another_file_is_passed_over(server, tmp_
     assert locate(Weights("w", urls, CHECKSUM), tmp_path).read_bytes() == CONTENT
 
 
+@pytest.mark.parametrize(
+    "page", [b"\xef\xbb\xbf\n<!DOCTYPE html><p>Sign in \xc3\xa9", b'{"error": "quota"}', b""]
+)
+def test_a_page_in_place_of_weights_with_no_checksum_is_not_kept(page, server, tmp_path):
+    server.files["/w"], weights = page, Weights("w", (server.address + "/w",))
+    with pytest.raises(InputError, match="such as a web page"):
+        locate(weights, tmp_path)
+    assert not files_in(tmp_path)
+    (tmp_path / "downloads" / "w").write_bytes(page)  # as release 0.1.0 kept it
+    server.files["/w"] = CONTENT
+    assert locate(weights, tmp_path).read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("facenet_vggface2", "281cebca"), ("magface", "cfeba792")]
+)
+def test_checkpoints_whose_checksum_others_record_are_checked(name, start, tmp_path):
+    (tmp_path / MODELS[name].weights.file).write_bytes(CONTENT)
+    with pytest.raises(InputError, match=f"SHA-256 is not {start}"):
+        locate(MODELS[name].weights, tmp_path)
+
+
 def test_the_user_s_file_comes_first_and_is_never_overwritten(server, tmp_path):
     server.files["/w"] = CONTENT
     weights = Weights("w", (server.address + "/w",), CHECKSUM)
@@ -128,6 +150,7 @@ def test_a_checkpoint_s_code_is_not_run(name, tmp_path):
             return os.mkdir, (str(tmp_path / "made"),)
 
     record = RECORDS.get(name) or replace(RECORDS["magface"], module="torchscript")
+    record = replace(record, weights=replace(record.weights, sha256=None))
     torch.save({"state_dict": MakesFolder()}, tmp_path / record.weights.file)
     with pytest.raises(InputError) as refusal:
         load(record, tmp_path)

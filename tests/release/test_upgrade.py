@@ -1,19 +1,27 @@
 """The stores outlive an upgrade of evenface or a library, but not other weights or settings."""
 
+import logging
 import shutil
 import subprocess
 import sys
 from dataclasses import asdict, replace
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
+from PIL import Image
 
 from evenface.faces import recipes
+from evenface.faces.columns import LANDMARKS
 from evenface.faces.embeddings_file import read_embeddings, read_model
+from evenface.faces.records import MODELS
+from evenface.faces.store import Store, face_keys
 from evenface.faces.user_models import model_record
 from evenface.facial_hair.weights_file import save_classifier
-from evenface.files import sha256
+from evenface.files import sha256, stamp
+from evenface.steps import detect
 from tests.faces.samples import face, scene
 from tests.release import known_values
 from tests.reruns.study import Study
@@ -70,6 +78,60 @@ def test_the_release_s_stores_are_taken_over_although_a_library_has_changed(rele
         assert read(after / name)[read(before / name).columns].equals(read(before / name))
 
 
+RELEASE_DETECTS = """
+import sys
+from pathlib import Path
+from evenface.steps import detect
+from evenface.workflow.source import digest
+folder = Path(sys.argv[1])
+for name, receipt in ("mtcnn", folder / "receipt.json"), ("none", None):
+    settings = {"name": name, "device": "cpu", "crop_template": None, "own_models": {}}
+    settings["source"] = digest("evenface.steps.detect", f"evenface.faces.detectors.{name}")
+    places = folder / name / "store/1-of-1", folder / name / "released.parquet"
+    detect.run(settings, folder / "photos.csv", None, receipt, *places, 1)
+"""
+
+
+def test_what_the_release_got_wrong_is_corrected_and_the_rest_is_kept(release, tmp_path, caplog):
+    photo = scene((160, 160), (face(), (80, 80)))
+    deep = (np.asarray(photo.convert("L")) * (4095 / 255)).round().astype(np.uint16)
+    photos = {"a.png": photo, "b.png": photo.rotate(90), "c.png": photo.rotate(180)}
+    photos |= {"d.jp2": photo, "e.png": Image.fromarray(deep)}
+    for name, image in photos.items():
+        image.save(tmp_path / name)
+    files = [tmp_path / name for name in photos]
+    listed = pd.DataFrame({"path": list(photos), "file": files, "stamp": map(stamp, files)})
+    listed.to_csv(tmp_path / "photos.csv", index=False)
+    (tmp_path / "receipt.json").write_text('{"sha256": null}')
+    subprocess.run(
+        [sys.executable, "-c", RELEASE_DETECTS, tmp_path],
+        cwd=release / "workflow_scripts",
+        check=True,
+    )
+    caplog.set_level(logging.INFO)
+    for name, turns, kept in ("mtcnn", [0, 270, 180, 0, 0], "a"), ("none", [0] * 5, "abc"):
+        job = SimpleNamespace(
+            name=name, device="cpu", crop_template=None, own_models={}, made=None, threads=1
+        )
+        job.photos, job.receipt = (
+            tmp_path / "photos.csv",
+            tmp_path / "receipt.json" if name != "none" else None,
+        )
+        job.store, job.landmarks = tmp_path / name / "store/1-of-1", tmp_path / name / "now.parquet"
+        detect.run(job)
+        assert f"in {5 - len(kept)} photos; {len(kept)} are known" in caplog.text
+        old, new = map(pd.read_parquet, [tmp_path / name / "released.parquet", job.landmarks])
+        assert new["turned_degrees"].tolist() == turns
+        assert new["rescaled_bits"].tolist() == [0, 0, 0, 0, 12]
+        assert (new["status"] == "ok").all()
+        # Stored vectors and beard areas are kept exactly where their keys stay.
+        before, after = (face_keys(rows.query("status == 'ok'"), LANDMARKS) for rows in (old, new))
+        assert (
+            "".join(path[0] for path, key in zip(photos, after, strict=True) if key in before)
+            == kept
+        )
+
+
 def rows_kept(study, folder, detector="mtcnn", weights="one.onnx", hair="hair.safetensors", **own):
     """Open a data set's three stores as its jobs do, and return how many rows each holds."""
     model = replace(model_record("one", study.config["models"]), **own)
@@ -123,6 +185,14 @@ def test_a_run_that_never_finished_is_known_by_the_installed_libraries(
     monkeypatch.setattr(recipes, "_libraries", cache(recipes._libraries.__wrapped__))
     monkeypatch.delitem(study.config["models"]["one"], "licence", raising=False)
     assert rows_kept(study, folder) == [8, 8, 8]
+
+
+def test_a_checksum_that_the_release_did_not_know_costs_no_vectors(tmp_path):
+    record = asdict(MODELS["magface"]) | recipes.run_record("magface", "its checksum", "cpu")
+    released = record | {"weights": record["weights"] | {"sha256": None}}
+    folder = tmp_path / "magface/store/1-of-1"
+    Store(folder, released | {"source": "d1512074d566918c"}).add([(["a"], {"vector": np.ones(1)})])
+    assert recipes.vector_store(folder, record).keep_only({"a"}) == {"a"}
 
 
 def test_the_device_and_the_libraries_are_no_part_of_a_key(released, tmp_path):

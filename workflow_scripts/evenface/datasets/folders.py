@@ -9,10 +9,11 @@ from evenface.datasets.paths import ImageFolder
 from evenface.datasets.records import Dataset, Photo
 from evenface.errors import InputError
 
-# The last ones cannot be decoded, but they are photos: listing them gets them counted as failures.
+# The last two cannot be decoded, but they are photos: listing them gets them counted as failures.
 PHOTO_SUFFIXES = (
     *(".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".pgm", ".ppm"),
-    *(".gif", ".avif", ".heic", ".heif", ".jp2", ".dng"),
+    *(".jpe", ".pnm", ".gif", ".avif", ".heic", ".heif", ".hif"),
+    *(".jp2", ".j2k", ".j2c", ".jpc", ".jpf", ".jpx", ".jxl", ".dng"),
 )
 CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir"}
 LAYOUT = "Arrange the photos as <identity>/<photo> or as <group>/<identity>/<photo>"

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
+from evenface.faces.orientation import turned
 from evenface.faces.records import BOX_CROPS, TEMPLATES, Model
 
 BOX_MARGIN = 14 / 160
@@ -13,14 +14,17 @@ BOX_MARGIN = 14 / 160
 
 
 def crop_for(
-    model: Model, image: Image.Image, landmarks: np.ndarray, box: np.ndarray
+    model: Model, image: Image.Image, landmarks: np.ndarray, box: np.ndarray, degrees: int = 0
 ) -> np.ndarray:
     """Return a model's crop of a face, given its landmarks (5, 2) and its box's corners (2, 2).
 
-    A ready crop has no box (it is NaN), and stands for its own.
+    A ready crop has no box (it is NaN), and stands for its own. `degrees` is the anticlockwise
+    turn that puts the photo upright.
     """
+    if degrees:
+        image, landmarks, box = turned(image, landmarks, box, degrees)
     if model.template not in BOX_CROPS:
-        return align(image, landmarks, model.template, model.size)
+        return align(image, landmarks, model.template, *model.shape)
     if model.template == "box":
         if not np.isnan(box).any():
             image = image.crop(_with_margin(box, image.size))
@@ -50,20 +54,27 @@ def similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
-def align(image: Image.Image, landmarks: np.ndarray, template: str, size: int) -> np.ndarray:
-    """Return the face as a `size` x `size` x 3 array. What lies outside the photo is black.
+def align(
+    image: Image.Image, landmarks: np.ndarray, template: str, size: int, width: int | None = None
+) -> np.ndarray:
+    """Return the face as a `size` x `width` x 3 array. What lies outside the photo is black.
 
-    A ready crop has no landmarks (they are NaN): it is only padded to a square and resized.
+    A narrower crop is the middle of the square one, as SphereFace's 112 x 96 is of ArcFace's.
+    A ready crop has no landmarks (they are NaN): it is padded to a square, resized and cut.
     """
+    width = width or size
     if np.isnan(landmarks).any():
-        return np.asarray(ImageOps.pad(image, (size, size), Image.Resampling.BILINEAR))
-    target = template_points(template, size)
+        side = max(size, width)
+        square = np.asarray(ImageOps.pad(image, (side, side), Image.Resampling.BILINEAR))
+        top, left = round((side - size) / 2), round((side - width) / 2)
+        return square[top : top + size, left : left + width]
+    target = template_points(template, size) + np.array([(width - size) / 2, 0])
     matrix = similarity(landmarks, target)
     factor = int(1 / math.hypot(matrix[0, 0], matrix[0, 1]))
     if factor > 1:  # a bilinear warp reads four pixels, so it would alias a large face
         image = image.reduce(factor)
         matrix = similarity((landmarks + 0.5) / factor - 0.5, target)
-    return cv2.warpAffine(np.asarray(image), matrix, (size, size), flags=cv2.INTER_LINEAR)
+    return cv2.warpAffine(np.asarray(image), matrix, (width, size), flags=cv2.INTER_LINEAR)
 
 
 def _with_margin(box: np.ndarray, size: tuple[int, int]) -> tuple[int, int, int, int]:

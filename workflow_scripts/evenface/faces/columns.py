@@ -1,4 +1,4 @@
-"""The columns that describe a face. Left and right are as seen in the photo."""
+"""The columns that describe a face. Left and right are as seen with the face upright."""
 
 STATUSES = ("ok", "no_face", "unreadable", "missing")
 LANDMARKS = [
@@ -7,3 +7,5 @@ LANDMARKS = [
     for axis in "xy"
 ]
 BOX = ["box_left", "box_top", "box_right", "box_bottom"]
+CORRECTIONS = ["turned_degrees", "rescaled_bits"]
+"""The anticlockwise turn that puts a photo upright, and the bits that it used of 16. 0 is none."""

@@ -58,8 +58,11 @@ def prepare_torch() -> None:
     torch.backends.cudnn.allow_tf32 = False
 
 
-def onnx_session(file: Path, device: str) -> Any:
-    """Return an ONNX Runtime session that computes in its caller's thread."""
+def onnx_session(file: Path, device: str, content: bytes | None = None) -> Any:
+    """Return an ONNX Runtime session that computes in its caller's thread.
+
+    `content`, if given, is run in place of the file's own.
+    """
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -72,7 +75,7 @@ def onnx_session(file: Path, device: str) -> Any:
     providers: list[Any] = ["CPUExecutionProvider"]
     if device == "cuda" and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
         providers.insert(0, ("CUDAExecutionProvider", {"use_tf32": 0}))
-    session = onnxruntime.InferenceSession(file.read_bytes(), options, providers=providers)
+    session = onnxruntime.InferenceSession(content or file.read_bytes(), options, providers)
     if device == "cuda" and "CUDAExecutionProvider" not in session.get_providers():
         if "SLURM_JOB_ID" in os.environ:  # a GPU was set aside, and nobody reads this job's log
             raise InputError(

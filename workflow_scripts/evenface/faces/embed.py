@@ -24,12 +24,13 @@ class Embedder:
     def __init__(self, model: Model, weights: Path, device: str) -> None:
         prepare_torch()
         cv2.setNumThreads(1)  # its own pool would take cores that the job was not given
-        self.model, self.device, self.batch_size = model, device, BATCH_SIZES[device]
+        self.device, self.batch_size = device, BATCH_SIZES[device]
         module = import_module(f"{__package__}.networks.{model.module}")
         self.network: Network = module.load(model, weights, device)
+        self.model: Model = getattr(self.network, "record", model)  # an ONNX file adds its width
         # One value for each byte in a row of pixels: three alone would not fill a vector register.
         scaling = torch.tensor([model.mean, model.std], dtype=torch.float32, device=device)
-        self._mean, self._std = scaling[:, None].repeat(1, model.shape[1], 1)
+        self._mean, self._std = scaling[:, None].repeat(1, self.model.shape[1], 1)
         self._parts = Halving(self.batch_size)
         self._turn = threading.Lock() if device == "cuda" else nullcontext()
 

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenface.faces.columns import BOX, LANDMARKS
+from evenface.faces.columns import BOX, CORRECTIONS, LANDMARKS
 from evenface.faces.compute import in_batches
 from evenface.faces.decode import read_photo
 from evenface.faces.detect import BATCH, Face, Finder
+from evenface.faces.orientation import log_odds, uprightness
 from evenface.faces.store import Rows, Store, joined
 from evenface.files import replacing, sha256
 
@@ -71,10 +72,44 @@ def landmark_table(
         store.add(in_batches(work, new, size, threads, "Detecting"))
     unopened = ([""], _rows([Face("unreadable", "the file cannot be opened")]))
     keys, chunks = zip(unopened, *store.chunks(), strict=True)
-    found = pd.DataFrame(joined(chunks), index=list(chain.from_iterable(keys)))
+    # The rows that were kept of release 0.1.0's needed no corrections, and lack their columns.
+    whole = [
+        dict.fromkeys(CORRECTIONS, np.zeros(len(rows["status"]), int)) | dict(rows)
+        for rows in chunks
+    ]
+    found = pd.DataFrame(
+        joined(whole), columns=list(chunks[0]), index=list(chain.from_iterable(keys))
+    )
     table = photos.join(found, on="sha256")
     table.loc[table["stamp"] == "", ["status", "detail"]] = ["missing", "there is no such file"]
     return table.drop(columns="stamp")
+
+
+def vet_released(photos: pd.DataFrame, sure: float, threads: int, store: Store) -> None:
+    """Delete the rows of release 0.1.0 that may be wrong, so that those photos are looked at again.
+
+    It tried no turns, read fewer formats, and took every 16-bit photo to use all of its bits.
+    """
+    files, upright = dict(_tuples(photos, "sha256", "file")), []
+    store.keep_only(files)
+    for digests, rows in store.chunks():
+        points = np.column_stack([rows[name] for name in [*LANDMARKS, *BOX]]).reshape(-1, 7, 2)
+        for digest, status, at, confidence in zip(
+            digests, rows["status"], points, rows["confidence"], strict=True
+        ):
+            # A ready crop has NaN here, and passes.
+            if status == "ok" and not uprightness(at[:5], at[5:], confidence) < log_odds(sure):
+                upright.append(digest)
+
+    def read_as_before(digest: str) -> bool:
+        with Path(files[digest]).open("rb") as file:
+            is_jpeg = file.read(2) == b"\xff\xd8"
+        return is_jpeg or not read_photo(files[digest], digest).info["rescaled_bits"]
+
+    batches = in_batches(
+        lambda batch: list(filter(read_as_before, batch)), upright, BATCH, threads, "Checking"
+    )
+    store.keep_only({digest for _, kept in batches for digest in kept})
 
 
 def _tuples(table: pd.DataFrame, *columns: str) -> list[tuple[Any, ...]]:
@@ -91,4 +126,5 @@ def _rows(faces: Sequence[Face]) -> Rows:
         "confidence": np.array([face.confidence for face in faces]).round(4),
         "faces_seen": np.array([face.faces_seen for face in faces]),
         "detail": np.array([face.detail for face in faces]),
+        **{name: np.array([getattr(face, name) for face in faces]) for name in CORRECTIONS},
     }

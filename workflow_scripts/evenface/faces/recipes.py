@@ -5,7 +5,7 @@ store is taken over if its folder's name is the hash of the same record and weig
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
@@ -23,7 +23,7 @@ from evenface.files import write_if_changed
 
 Record = Mapping[str, Any]
 
-VERSIONS = {"landmarks": 1, "vectors": 1, "beards": 1}
+VERSIONS = {"landmarks": 2, "vectors": 1, "beards": 1}
 """Raise one when a change to the code alters what is stored. `test_known_values.py` notices."""
 
 NOT_IN_KEY = ("device", "libraries", "source", "weights", "licence", "trained_on", "overlaps")
@@ -40,6 +40,9 @@ RELEASED_SOURCES = {
     "beards": "e0ee9d2dbd482ec6",
 }
 """The digests of release 0.1.0's source, one for each module of detectors or networks."""
+
+TAKE_OVER_RELEASED = {"landmarks": 2, "vectors": 1, "beards": 1}
+"""The last versions for which the release's rows hold. Its landmarks have to be vetted first."""
 
 RELEASED_RECORDS = Path("store", "released.json")
 
@@ -61,13 +64,18 @@ def _libraries() -> dict[str, str]:
     return {name: installed[name] for name in sorted(installed) if name.startswith(LIBRARIES)}
 
 
-def landmark_store(folder: Path, record: Record, crop_template: str | None) -> Store:
+def landmark_store(
+    folder: Path,
+    record: Record,
+    crop_template: str | None,
+    vet: Callable[[Store], None] | None = None,
+) -> Store:
     """Open `<dataset>/store/<shard>` for a detector's run."""
     dataset, detector = folder.parents[1], DETECTORS.get(record["name"])
     _keep_released_records(dataset)
     settings = asdict(detector) if detector else {"crop_template": crop_template}
     earlier = ([old, crop_template] for old in _released_recipes("landmarks", record, dataset))
-    return Store(folder, _recipe("landmarks", {**settings, **record}), earlier)
+    return Store(folder, _recipe("landmarks", {**settings, **record}), earlier, vet)
 
 
 def vector_store(folder: Path, record: Record) -> Store:
@@ -112,11 +120,14 @@ def _released_records(dataset: Path) -> list[Record]:
 
 def _released_recipes(kind: str, record: Record, dataset: Path) -> Iterator[object]:
     """Yield each recipe under which release 0.1.0 may have stored the results of this record."""
-    if VERSIONS[kind] != 1:
+    if VERSIONS[kind] > TAKE_OVER_RELEASED[kind]:
         return
     recorded = _released_records(dataset)
+    alike = [record, *(old for old in recorded if _recipe(kind, old) == _recipe(kind, record))]
+    if "weights" in record:  # it knew fewer checksums
+        alike.append({**record, "weights": {**record["weights"], "sha256": None}})
     for same, environment, device, source in product(
-        [record, *(other for other in recorded if _recipe(kind, other) == _recipe(kind, record))],
+        alike,
         [record, *recorded],
         ("cpu", "cuda"),
         RELEASED_SOURCES[kind].split(),

@@ -56,13 +56,17 @@ class Weights:
 
 @dataclass(frozen=True)
 class Detector:
-    """A face detector. `module` is in `faces/detectors`. Without `weights`, it brings its own."""
+    """A face detector. `module` is in `faces/detectors`. Without `weights`, it brings its own.
+
+    Below `sure_confidence` a face may lie sideways or upside down, so its photo is tried turned.
+    """
 
     name: str
     module: str
     min_confidence: float
     licence: str
     weights: Weights | None = None
+    sure_confidence: float = 0.99
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ class Model:
     weights: Weights
     size: int
     template: str
-    channels: Literal["rgb", "bgr"]
+    channels: Literal["rgb", "bgr", "grey"]
     mean: tuple[float, float, float]
     std: tuple[float, float, float]
     licence: str
@@ -129,7 +133,7 @@ _DETECTORS = (
             "b7a7acab55e104dce6f32cdfff929bd83946da5cd869b9e2e9bdffafd1b7e4a5",
         ),
     ),
-    Detector("mtcnn", "mtcnn", min_confidence=0.8, licence="MIT"),
+    Detector("mtcnn", "mtcnn", min_confidence=0.8, licence="MIT", sure_confidence=0.996),
 )
 DETECTORS = {detector.name: detector for detector in _DETECTORS}
 
@@ -148,11 +152,17 @@ def _grey(value: float) -> tuple[float, float, float]:
     return value, value, value
 
 
-def _facenet(name: str, their_file: str, trained_on: str, overlaps: tuple[str, ...]) -> Model:
+def _facenet(
+    name: str,
+    their_file: str,
+    trained_on: str,
+    overlaps: tuple[str, ...],
+    sha256: str | None = None,
+) -> Model:
     return Model(
         name,
         "facenet",
-        Weights(f"{name}.pt", (f"{_FACENET}/{their_file}",)),
+        Weights(f"{name}.pt", (f"{_FACENET}/{their_file}",), sha256),
         size=160,
         template="box",
         channels="rgb",
@@ -279,7 +289,13 @@ _MODELS = (
         licence="Apache 2.0",
         trained_on=_NOT_STATED,
     ),
-    _facenet("facenet_vggface2", "20180402-114759-vggface2.pt", "VGGFace2", _VGGFACE2),
+    _facenet(
+        "facenet_vggface2",
+        "20180402-114759-vggface2.pt",
+        "VGGFace2",
+        _VGGFACE2,
+        "281cebca8662831adb987a874bdcb36e73f5b1c6dc5ee5878f305e985625d99b",
+    ),
     _facenet("facenet_casia", "20180408-102900-casia-webface.pt", "CASIA-WebFace", _CASIA),
     _arcface(
         "arcface_r50",
@@ -327,6 +343,7 @@ _MODELS = (
         "magface",
         Weights(
             "magface.pth",
+            sha256="cfeba792dada6f1f30d1e118aff077d493dd95dd76c77c30f57f90fd0164ad58",
             page="https://drive.google.com/file/d/1Bd87admxOZvbIOAyTkGEntsEz3fyMt7H/view",
         ),
         size=112,

@@ -10,7 +10,7 @@ import logging
 import shutil
 import uuid
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
 from time import monotonic
@@ -29,11 +29,15 @@ Rows = Mapping[str, np.ndarray]
 
 
 def face_keys(faces: pd.DataFrame, columns: Sequence[str]) -> list[str]:
-    """Return a key for each face, from its photo's content and these columns of its place."""
+    """Return a key for each face, from its photo's content and these columns of its place.
+
+    Release 0.1.0 read a photo with `rescaled_bits` as nearly black, so such a photo has a new key.
+    """
     places = np.nan_to_num(faces[list(columns)].to_numpy(float))
+    depths = list(faces.get("rescaled_bits", [0] * len(faces)))
     return [
-        hashlib.sha256(digest.encode() + place.tobytes()).hexdigest()
-        for digest, place in zip(faces["sha256"].tolist(), places, strict=True)
+        hashlib.sha256(f"{digest}{bits or ''}".encode() + place.tobytes()).hexdigest()
+        for digest, bits, place in zip(faces["sha256"].tolist(), depths, places, strict=True)
     ]
 
 
@@ -47,14 +51,24 @@ class Store:
 
     `recipe` is everything but the key that the rows depend on. Opening a store deletes the rows
     of any other recipe, so that nothing about a removed photo lingers. Only those of an `earlier`
-    recipe, which gave the same rows, are taken over.
+    recipe, which gave the same rows, are taken over, once `vet` has deleted any that differ now.
     """
 
-    def __init__(self, folder: Path, recipe: object, earlier: Iterable[object] = ()) -> None:
-        self.folder = folder / _name(recipe)
+    def __init__(
+        self,
+        folder: Path,
+        recipe: object,
+        earlier: Iterable[object] = (),
+        vet: Callable[["Store"], None] | None = None,
+    ) -> None:
+        own = folder / _name(recipe)
         for other in (folder / _name(known) for known in earlier):
-            if other.is_dir() and not self.folder.exists():
-                other.rename(self.folder)
+            if other.is_dir() and not own.exists():
+                self.folder = other
+                if vet:
+                    vet(self)
+                other.rename(own)
+        self.folder = own
         self.folder.mkdir(parents=True, exist_ok=True)
         for other in folder.glob(f"v*-{'[0-9a-f]' * 16}"):
             if other != self.folder:

@@ -29,8 +29,9 @@ SCHEMA: dict[str, Any] = {
     "properties": {
         "weights": {"type": "string", "minLength": 1},
         "size": {"type": "integer", "minimum": 8, "maximum": 2048},
+        "width": {"type": "integer", "minimum": 8, "maximum": 2048},
         "template": {"type": "string", "enum": [*TEMPLATES, *BOX_CROPS]},
-        "channels": {"type": "string", "enum": ["rgb", "bgr"]},
+        "channels": {"type": "string", "enum": ["rgb", "bgr", "grey"]},
         "mean": {"type": ["number", "array"], "items": {"type": "number"}},
         "std": {"type": ["number", "array"], "items": {"type": "number"}},
         "sha256": {"type": "string", "pattern": "^[0-9a-fA-F]{64}$"},
@@ -86,6 +87,7 @@ def record(name: str, settings: Mapping[str, Any]) -> Model:
         licence=settings.get("licence", "Not stated"),
         trained_on=settings.get("trained_on", "Not stated"),
         overlaps=tuple(settings.get("overlaps", ())),
+        width=settings.get("width"),
         batch_size=settings.get("batch_size"),
         output=settings.get("output"),
     )

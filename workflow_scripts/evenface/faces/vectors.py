@@ -27,6 +27,7 @@ def vectors_of(
     """Yield, a block at a time, positions in `faces` and the vectors that belong there."""
     files, digests = faces["file"].tolist(), faces["sha256"].tolist()
     points = faces[[*LANDMARKS, *BOX]].to_numpy(float).reshape(-1, 7, 2)
+    turns = list(faces.get("turned_degrees", [0] * len(faces)))
     positions = defaultdict(list)
     for position, key in enumerate(face_keys(faces, [*LANDMARKS, *BOX])):
         positions[key].append(position)
@@ -39,7 +40,7 @@ def vectors_of(
 
         def crop(at: int) -> np.ndarray:
             photo = read_photo(files[at], digests[at])
-            return crop_for(model, photo, points[at, :5], points[at, 5:])
+            return crop_for(model, photo, points[at, :5], points[at, 5:], turns[at])
 
         def work(keys: Sequence[str]) -> Rows:
             batch = [positions[key][0] for key in keys]

@@ -2,6 +2,7 @@
 
 import bz2
 import logging
+import re
 import shutil
 import tempfile
 import zipfile
@@ -35,7 +36,7 @@ def locate(weights: Weights, weights_dir: Path, prefer_packaged: bool = False) -
     if packaged and prefer_packaged:
         return packaged
     downloaded = weights_dir / "downloads" / weights.file
-    if weights.urls and _intact(downloaded, weights):
+    if weights.urls and not _fault(downloaded, weights):
         return downloaded
     failures = []
     for url in weights.urls:
@@ -70,15 +71,21 @@ def reading(weights: Weights, file: Path, kind: str) -> Iterator[None]:
         ) from error
 
 
-def _intact(file: Path, weights: Weights) -> bool:
-    return file.is_file() and (weights.sha256 is None or weights.sha256 == sha256(file))
+def _fault(file: Path, weights: Weights) -> str | None:
+    """Return why a file cannot be these weights, if it cannot."""
+    if not file.is_file():
+        return "it does not exist"
+    if weights.sha256:
+        return None if sha256(file) == weights.sha256 else f"its SHA-256 is not {weights.sha256}"
+    with file.open("rb") as content:  # every format of weights starts with some control bytes
+        binary = re.search(rb"[\x00-\x08]", content.read(1024))
+    return None if binary else "it is empty or holds text, such as a web page"
 
 
 def _checked(file: Path, weights: Weights) -> Path:
-    if not _intact(file, weights):
+    if fault := _fault(file, weights):
         raise InputError(
-            f"{file} is damaged or is another file: its SHA-256 is not {weights.sha256}. "
-            f"{_how_to_get(weights, file)}"
+            f"{file} is damaged or is another file: {fault}. {_how_to_get(weights, file)}"
         )
     return file
 
@@ -88,7 +95,7 @@ def _packaged(weights: Weights) -> Path | None:
     if not (weights.packaged and spec and spec.origin):
         return None
     file = Path(spec.origin).parent / weights.packaged[1]
-    return file if _intact(file, weights) else None
+    return None if _fault(file, weights) else file
 
 
 def _download(url: str, target: Path, weights: Weights) -> None:
@@ -98,8 +105,8 @@ def _download(url: str, target: Path, weights: Weights) -> None:
         received.seek(0)
         with scratch.open("wb") as file:
             shutil.copyfileobj(_unpacked(received, url, weights.member), file)
-        if not _intact(scratch, weights):
-            raise InputError(f"its SHA-256 is not {weights.sha256}")
+        if fault := _fault(scratch, weights):
+            raise InputError(fault)
 
 
 def _unpacked(received: IO[bytes], url: str, member: str | None) -> IO[bytes] | bz2.BZ2File:

@@ -27,7 +27,7 @@ def of_data(dataset: str, faces: pd.DataFrame | None, accounts: pd.DataFrame | N
     chapter = Chapter(f"The data of {dataset}", [section := Section("")])
     if faces is not None:
         section.exhibits.append(data_tables.photos(dataset, faces))
-        chapter.notes += data_tables.repeated_photos(faces)
+        chapter.notes += data_tables.repeated_photos(faces) + data_tables.odd_photos(faces)
     if accounts is not None:
         section.exhibits.append(data_tables.pairs(dataset, accounts))
     return chapter

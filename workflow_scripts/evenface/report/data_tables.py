@@ -70,6 +70,20 @@ def pairs(dataset: str, counts: pd.DataFrame) -> Table:
     return Table(f"pairs_{dataset}", "Pairs by group", caption, headings, rows)
 
 
+def odd_photos(faces: pd.DataFrame) -> list[str]:
+    """Return notes on the photos that were turned or rescaled, or may need turning."""
+    kinds = {
+        "turned_degrees": ("lay sideways or upside down, and were turned", "[1-9]"),
+        "detail": ("may not be upright, and were left as they are", "not upright"),
+        "rescaled_bits": ("used only some of their 16 bits, and were brightened", "[1-9]"),
+    }
+    return [
+        f"Photos that {what}: {count:,}. The column {column} of faces.csv shows which."
+        for column, (what, pattern) in kinds.items()
+        if set(kinds) <= set(faces) and (count := faces[column].str.contains(pattern).sum())
+    ]
+
+
 def repeated_photos(faces: pd.DataFrame) -> list[str]:
     """Return notes on files with the very same content."""
     if "sha256" not in faces:

@@ -8,8 +8,8 @@ from pathlib import Path
 from evenface.faces import recipes
 from evenface.faces.compute import choose_device
 from evenface.faces.detect import Finder, load_finder, take_ready_crops
-from evenface.faces.landmarks import add_digests, landmark_table
-from evenface.faces.records import DETECTORS
+from evenface.faces.landmarks import add_digests, landmark_table, vet_released
+from evenface.faces.records import DETECTORS, Detector
 from evenface.files import stamp
 from evenface.steps import networks, stores, tables
 from evenface.workflow.jobs.faces import Detect
@@ -34,8 +34,10 @@ def run(job: Detect) -> None:
 
     record = recipes.run_record(job.name, networks.checksum(job.receipt), device)
     stores.inherit(job.store)
-    kept = recipes.landmark_store(job.store, record, job.crop_template)
     listed = add_digests(listed, job.store / "digests.parquet", job.threads)
+    sure = DETECTORS.get(job.name, Detector).sure_confidence
+    vet = partial(vet_released, listed, sure, job.threads)
+    kept = recipes.landmark_store(job.store, record, job.crop_template, vet)
     table = landmark_table(listed, kept, load, job.threads)
     stores.keep_only(table, job.store)
     table.attrs["detector"] = record

@@ -2,6 +2,7 @@
 
 import logging
 
+from evenface.faces.columns import CORRECTIONS
 from evenface.steps import stores, tables
 from evenface.steps.networks import remove_other_shards
 from evenface.workflow.jobs.faces import ListFaces
@@ -19,6 +20,8 @@ def run(job: ListFaces) -> None:
         stores.remove_all_but(shards, job.store)
         for status, count in table["status"].value_counts().items():
             log.info("Photos with the status %s: %d", status, count)
+        for column in CORRECTIONS:
+            log.info("Photos with %s: %d", column, (table[column] > 0).sum())
     else:
         table["status"] = "ok"
     further = tables.read_csv(job.columns)

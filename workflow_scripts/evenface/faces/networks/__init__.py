@@ -5,4 +5,4 @@ from collections.abc import Callable
 import torch
 
 Network = Callable[[torch.Tensor], torch.Tensor]
-"""From scaled crops (n, 3, size, size) on the device to vectors (n, d). Threads may share it."""
+"""From scaled crops (n, 3, height, width) on the device to vectors (n, d). Threads share it."""

@@ -1,7 +1,9 @@
 """What ONNX and TorchScript networks share: a trial run, the choice of output, and batching."""
 
 import logging
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import torch
@@ -18,12 +20,46 @@ Graph = Callable[[torch.Tensor], Mapping[str, torch.Tensor]]
 TRIAL_BATCHES = (2, 3)
 """A network that takes both of these sizes is held to take any."""
 
+LUMA = (0.299, 0.587, 0.114)
+"""The shares of red, green and blue in grey (ITU-R BT.601), as in OpenCV and Pillow."""
+
+SHAPE_KEYS = ("size", "width", "channels", "batch_size")
+
+
+@dataclass(frozen=True)
+class Exported:
+    """A network, and its record as completed by what its file states."""
+
+    network: Network
+    record: Model
+
+    def __call__(self, batch: torch.Tensor) -> torch.Tensor:
+        return self.network(batch)
+
+
+def in_grey(graph: Graph, model: Model) -> Graph:
+    """Return a graph of three channels for one that takes a single grey channel."""
+    if len({*model.mean}) > 1 or len({*model.std}) > 1:
+        raise InputError(
+            f"The model {model.name} takes one grey channel. Give one number for its `mean`, and "
+            "one for its `std`."
+        )
+    shares = torch.tensor(LUMA[::-1] if model.channels == "bgr" else LUMA).view(3, 1, 1)
+    return lambda batch: graph((batch * shares.to(batch.device)).sum(1, keepdim=True))
+
 
 @torch.inference_mode()
-def checked_network(graph: Graph, model: Model, batch_size: int | None, device: str) -> Network:
+def checked_network(
+    graph: Graph,
+    model: Model,
+    batch_size: int | None,
+    device: str,
+    unstated: Sequence[str] = SHAPE_KEYS,
+) -> Network:
     """Return a network that takes batches of any size, once it has passed a trial on noise.
 
-    `batch_size` is the only size that the graph takes, if that is known.
+    `batch_size` is the only size that the graph takes, if that is known. `unstated` are the keys of
+    the config that the file cannot confirm, and so the only ones that a failure may be blamed on.
     """
     network: Network = partial(_vectors, graph, model)
     generator = torch.Generator().manual_seed(0)
@@ -44,17 +80,22 @@ def checked_network(graph: Graph, model: Model, batch_size: int | None, device: 
     except InputError:
         raise
     except Exception as error:
-        cause = str(error).strip().splitlines()[-1]
+        # TorchScript puts a traceback before the cause.
+        cause = " ".join(str(error).rpartition("\nRuntimeError: ")[2].split())
+        remedy = "Export it again, with a current exporter."
+        if unstated and re.search("shape|size|dimension|channel", cause, re.I):
+            remedy = f"Check that these are what it was exported for: `{'`, `'.join(unstated)}`."
         raise InputError(
-            f"The model {model.name} fails on crops of {model.size} pixels ({cause}). Check its "
-            "`size`, and set `batch_size` if it was exported for one size of batch."
+            "The model {} fails on crops {} pixels high and {} wide ({}). {}".format(
+                model.name, *model.shape, cause, remedy
+            )
         ) from error
     if (once - again).norm() > 1e-3 * once.norm():
         raise InputError(
             f"The model {model.name} gives one face different vectors in different batches, as a "
             "network in training mode does. Call `eval()` on it, and export it again."
         )
-    return network
+    return Exported(network, model)
 
 
 def _vectors(graph: Graph, model: Model, batch: torch.Tensor) -> torch.Tensor:

@@ -1,45 +1,101 @@
 """A face network in an ONNX file."""
 
+import logging
+import re
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import onnxruntime
 import torch
 
 from evenface.errors import InputError
 from evenface.faces.compute import onnx_session
+from evenface.faces.memory import out_of_memory
 from evenface.faces.networks import Network
-from evenface.faces.networks.exported import checked_network
+from evenface.faces.networks.exported import SHAPE_KEYS, checked_network, in_grey
 from evenface.faces.records import Model
 from evenface.faces.weights import reading
 
 TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(double)": np.float64}
+SPATIAL = b"\x0a\x07spatial\x18"
+"""A batch norm's attribute `spatial` in Protocol Buffers, up to the byte that holds its value."""
+
+UNREADABLE = re.compile("protobuf|no graph|opset in the model|external|file size", re.I)
+"""ONNX Runtime's words for a file that is no whole model, as opposed to one that it cannot run."""
+
+log = logging.getLogger(__name__)
 
 
 def load(model: Model, weights: Path, device: str) -> Network:
-    """Return the network. The file says how large a batch is, and where the channels go."""
+    """Return the network. The file says how large a batch and a crop are, and where channels go."""
+    content = weights.read_bytes()
+    try:
+        return _network(_session(model, weights, device, content), model, device)
+    except InputError as error:
+        if "BatchNormalization" not in str(error) or SPATIAL + b"\0" not in content:
+            raise
+    # MXNet's exporter wrote `spatial=0` on ordinary batch norms, which have a value a channel.
+    log.info("The batch norms of %s are run with spatial=1.", weights)
+    content = content.replace(SPATIAL + b"\0", SPATIAL + b"\1")
+    return _network(_session(model, weights, device, content), model, device)
+
+
+def _session(model: Model, weights: Path, device: str, content: bytes) -> Any:
     with reading(model.weights, weights, "an ONNX file that holds all of its weights"):
-        session = onnx_session(weights, device)
+        try:
+            return onnx_session(weights, device, content)
+        except Exception as error:
+            if (
+                isinstance(error, MemoryError | InputError)
+                or out_of_memory(error)
+                or UNREADABLE.search(str(error))
+            ):
+                raise
+            raise InputError(
+                f"ONNX Runtime {onnxruntime.__version__} cannot run {weights} "
+                f"({' '.join(str(error).split())}). Export it again, with standard operators and "
+                "an opset that this version supports."
+            ) from error
+
+
+def _network(session: Any, model: Model, device: str) -> Network:
     inputs = session.get_inputs()
-    if len(inputs) != 1 or len(inputs[0].shape) != 4 or inputs[0].type not in TYPES:
+    # A boolean input switches training on, as `phase_train` does in FaceNet's TensorFlow graph.
+    flags = {
+        each.name: np.zeros([1] * len(each.shape), bool)
+        for each in inputs
+        if each.type == "tensor(bool)" and len(each.shape) < 2
+    }
+    images = [each for each in inputs if each.name not in flags]
+    if len(images) != 1 or len(images[0].shape) != 4 or images[0].type not in TYPES:
         found = ", ".join(f"{each.name} {each.type} {each.shape}" for each in inputs)
         raise InputError(
-            f"{weights} must take one input, a batch of images as floats, and it takes: {found}. "
-            "Export the network with that input alone."
+            f"The model {model.name} must take one input, a batch of images as floats, beside any "
+            f"boolean training flag. It takes: {found}. Export the network with that input alone."
         )
-    name, kind = inputs[0].name, TYPES[inputs[0].type]
-    count, *sides = (n if isinstance(n, int) and n > 0 else None for n in inputs[0].shape)
-    channels_last = sides[2] == 3
-    wanted = (*model.shape, 3) if channels_last else (3, *model.shape)
-    if any(side not in (None, want) for side, want in zip(sides, wanted, strict=True)):
-        raise InputError(
-            f"{weights} takes images of shape {inputs[0].shape[1:]}, and the model {model.name} "
-            f"gives it {list(wanted)}. Correct its `size`."
-        )
+    name, kind, shape = images[0].name, TYPES[images[0].type], images[0].shape
+    count, *sides = (n if isinstance(n, int) and n > 0 else None for n in shape)
+    channels_last = sides[2] is not None and sides[2] <= 4
+    channels, height, width = [sides[2], *sides[:2]] if channels_last else sides
+    takes = f"The model {model.name} takes images of shape {shape[1:]}"
+    if channels not in (None, 1, 3):
+        raise InputError(f"{takes}, with {channels} channels. Only one or three can be given.")
+    if channels == 3 and model.channels == "grey":
+        raise InputError(f"{takes}, in colour. Set its `channels` to rgb or bgr.")
+    for key, stated, given in ("size", height, model.size), ("width", width, model.width):
+        if stated and given and stated != given:
+            raise InputError(f"{takes}. Set its `{key}` to {stated}.")
+    model = replace(model, width=width or model.width)
     names = [output.name for output in session.get_outputs()]
 
     def graph(batch: torch.Tensor) -> dict[str, torch.Tensor]:
-        images = (batch.permute(0, 2, 3, 1) if channels_last else batch).cpu().numpy()
-        outputs = session.run(names, {name: np.ascontiguousarray(images, kind)})
+        pixels = (batch.permute(0, 2, 3, 1) if channels_last else batch).cpu().numpy()
+        outputs = session.run(names, {name: np.ascontiguousarray(pixels, kind), **flags})
         return dict(zip(names, map(torch.from_numpy, outputs), strict=True))
 
-    return checked_network(graph, model, count or model.batch_size, device)
+    fed = in_grey(graph, model) if channels == 1 or model.channels == "grey" else graph
+    stated_sides = zip(SHAPE_KEYS, (height, width, channels, count), strict=True)
+    unstated = [key for key, side in stated_sides if side is None]
+    return checked_network(fed, model, count or model.batch_size, device, unstated)

@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 
 from evenface.faces.networks import Network
-from evenface.faces.networks.exported import checked_network
+from evenface.faces.networks.exported import checked_network, in_grey
 from evenface.faces.records import Model
 from evenface.faces.weights import reading
 
@@ -25,4 +25,5 @@ def load(model: Model, weights: Path, device: str) -> Network:
         named = outputs.items() if isinstance(outputs, dict) else enumerate(outputs)
         return {str(name): value for name, value in named if isinstance(value, torch.Tensor)}
 
-    return checked_network(graph, model, model.batch_size, device)
+    fed = in_grey(graph, model) if model.channels == "grey" else graph
+    return checked_network(fed, model, model.batch_size, device)

@@ -1,6 +1,7 @@
 """One record for each detector and each model. Standard library only."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -145,6 +146,7 @@ _MS_CELEB = ("rfw", "bupt", "lfw", "calfw")
 _INSIGHTFACE = "https://github.com/deepinsight/insightface/releases/download/v0.7"
 _FACENET = "https://github.com/timesler/facenet-pytorch/releases/download/v2.2.9"
 _FOR_RESEARCH = "For non-commercial research"
+_MIT_FOR_RESEARCH = "MIT code; trained on photos that are for research"
 _NOT_STATED = "Not stated by its maker"
 
 
@@ -152,42 +154,27 @@ def _grey(value: float) -> tuple[float, float, float]:
     return value, value, value
 
 
-def _facenet(
-    name: str,
-    their_file: str,
-    trained_on: str,
-    overlaps: tuple[str, ...],
-    sha256: str | None = None,
-) -> Model:
-    return Model(
-        name,
-        "facenet",
-        Weights(f"{name}.pt", (f"{_FACENET}/{their_file}",), sha256),
-        size=160,
-        template="box",
-        channels="rgb",
-        mean=_grey(127.5),
-        std=_grey(128.0),
-        licence="MIT code; trained on photos that are for research",
-        trained_on=trained_on,
-        overlaps=overlaps,
-    )
-
-
-def _arcface(name: str, weights: Weights, trained_on: str, overlaps: tuple[str, ...]) -> Model:
-    return Model(
-        name,
-        "onnx",
-        weights,
-        size=112,
-        template="arcface",
-        channels="rgb",
-        mean=_grey(127.5),
-        std=_grey(127.5),
-        licence=_FOR_RESEARCH,
-        trained_on=trained_on,
-        overlaps=overlaps,
-    )
+# What the models of a family share. Each then takes its name, its weights and what else differs.
+_facenet = partial(
+    Model,
+    module="facenet",
+    size=160,
+    template="box",
+    channels="rgb",
+    mean=_grey(127.5),
+    std=_grey(128.0),
+    licence=_MIT_FOR_RESEARCH,
+)
+_arcface = partial(
+    Model,
+    module="onnx",
+    size=112,
+    template="arcface",
+    channels="rgb",
+    mean=_grey(127.5),
+    std=_grey(127.5),
+    licence=_FOR_RESEARCH,
+)
 
 
 def _as_deepface_feeds(
@@ -218,16 +205,12 @@ def _as_deepface_feeds(
     )
 
 
-_GHOSTFACENET = Model(
+_GHOSTFACENET = _arcface(
     "ghostfacenet",
-    "deepface_zoo",
-    _from_deepface("ghostfacenet.pth", "ghostfacenet_v1.pth"),
-    size=112,
-    template="arcface",
-    channels="rgb",
-    mean=_grey(127.5),
+    module="deepface_zoo",
+    weights=_from_deepface("ghostfacenet.pth", "ghostfacenet_v1.pth"),
     std=_grey(128.0),
-    licence="MIT code; trained on photos that are for research",
+    licence=_MIT_FOR_RESEARCH,
     trained_on="MS-Celeb-1M",
     overlaps=_MS_CELEB,
     architecture="ghostfacenet",
@@ -271,19 +254,15 @@ _MODELS = (
         "fb", "VGGFace2_DeepFace_weights_val-0.9034.pth", 152, "VGGFace2", _VGGFACE2
     ),
     _as_deepface_feeds("deepid", "deepid_weights.pth", 55, _NOT_STATED, width=47),
-    Model(
+    _arcface(
         "sface",
-        "onnx",
-        Weights(
+        weights=Weights(
             "sface.onnx",
             (
                 "https://github.com/opencv/opencv_zoo/raw/main/models/face_recognition_sface/face_recognition_sface_2021dec.onnx",
             ),
             "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
         ),
-        size=112,
-        template="arcface",
-        channels="rgb",
         mean=_grey(0.0),
         std=_grey(1.0),
         licence="Apache 2.0",
@@ -291,63 +270,64 @@ _MODELS = (
     ),
     _facenet(
         "facenet_vggface2",
-        "20180402-114759-vggface2.pt",
-        "VGGFace2",
-        _VGGFACE2,
-        "281cebca8662831adb987a874bdcb36e73f5b1c6dc5ee5878f305e985625d99b",
+        weights=Weights(
+            "facenet_vggface2.pt",
+            (f"{_FACENET}/20180402-114759-vggface2.pt",),
+            "281cebca8662831adb987a874bdcb36e73f5b1c6dc5ee5878f305e985625d99b",
+        ),
+        trained_on="VGGFace2",
+        overlaps=_VGGFACE2,
     ),
-    _facenet("facenet_casia", "20180408-102900-casia-webface.pt", "CASIA-WebFace", _CASIA),
+    _facenet(
+        "facenet_casia",
+        weights=Weights("facenet_casia.pt", (f"{_FACENET}/20180408-102900-casia-webface.pt",)),
+        trained_on="CASIA-WebFace",
+        overlaps=_CASIA,
+    ),
     _arcface(
         "arcface_r50",
-        Weights(
+        weights=Weights(
             "arcface_r50.onnx",
             (f"{_INSIGHTFACE}/buffalo_l.zip",),
             "4c06341c33c2ca1f86781dab0e829f88ad5b64be9fba56e56bc9ebdefc619e43",
             member="w600k_r50.onnx",
         ),
-        "WebFace600K",
-        _WEBFACE,
+        trained_on="WebFace600K",
+        overlaps=_WEBFACE,
     ),
     _arcface(
         "arcface_r100",
-        Weights(
+        weights=Weights(
             "arcface_r100.onnx",
             (f"{_INSIGHTFACE}/antelopev2.zip",),
             "4ab1d6435d639628a6f3e5008dd4f929edf4c4124b1a7169e1048f9fef534cdf",
             member="glintr100.onnx",
         ),
-        "Glint360K, which takes in MS-Celeb-1M",
-        ("demogpairs", *_MS_CELEB),
+        trained_on="Glint360K, which takes in MS-Celeb-1M",
+        overlaps=("demogpairs", *_MS_CELEB),
     ),
-    Model(
+    _arcface(
         "adaface",
-        "onnx",
-        Weights(
+        weights=Weights(
             "adaface.onnx",
             (
                 "https://github.com/yakhyo/adaface-onnx/releases/download/weights/adaface_ir_101.onnx",
             ),
             "f2eb07d03de0af560a82e1214df799fec5e09375d43521e2868f9dc387e5a43e",
         ),
-        size=112,
-        template="arcface",
         channels="bgr",
-        mean=_grey(127.5),
-        std=_grey(127.5),
-        licence="MIT code; trained on photos that are for research",
+        licence=_MIT_FOR_RESEARCH,
         trained_on="WebFace12M",
         overlaps=_WEBFACE,
     ),
-    Model(
+    _arcface(
         "magface",
-        "magface",
-        Weights(
+        module="magface",
+        weights=Weights(
             "magface.pth",
             sha256="cfeba792dada6f1f30d1e118aff077d493dd95dd76c77c30f57f90fd0164ad58",
             page="https://drive.google.com/file/d/1Bd87admxOZvbIOAyTkGEntsEz3fyMt7H/view",
         ),
-        size=112,
-        template="arcface",
         channels="bgr",
         mean=_grey(0.0),
         std=_grey(255.0),

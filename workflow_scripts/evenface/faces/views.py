@@ -28,28 +28,22 @@ class View:
         """Return the view on a black canvas."""
         width, height = self._scaled_size(image.size)
         left, top = self._corner()
-        canvas = [math.ceil(round(n * self.scale) / STRIDE) * STRIDE for n in self._size()]
+        canvas = [
+            math.ceil(round(n * self.scale) / STRIDE) * STRIDE for n in (self.width, self.height)
+        ]
         # Only the part in view is resized: the whole photo could be large at this scale.
         x0, y0 = max(left, 0), max(top, 0)
         x1, y1 = min(left + canvas[0], width), min(top + canvas[1], height)
         result = Image.new("RGB", (max(canvas[0], STRIDE), max(canvas[1], STRIDE)))
         if x1 > x0 and y1 > y0:
-            box = (
-                x0 * image.width / width,
-                y0 * image.height / height,
-                x1 * image.width / width,
-                y1 * image.height / height,
-            )
-            part = image.resize((x1 - x0, y1 - y0), Image.Resampling.BILINEAR, box)
+            box = np.array([x0, y0, x1, y1]) * (image.size * 2) / ((width, height) * 2)
+            part = image.resize((x1 - x0, y1 - y0), Image.Resampling.BILINEAR, tuple(box))
             result.paste(part, (x0 - left, y0 - top))
         return np.asarray(result)
 
     def to_photo(self, points: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         """Map canvas points (..., 2) to a photo of `size`. A pixel's centre is a whole number."""
         return (points + self._corner() + 0.5) * size / self._scaled_size(size) - 0.5
-
-    def _size(self) -> tuple[float, float]:
-        return self.width, self.height
 
     def _corner(self) -> tuple[int, int]:
         return round(self.left * self.scale), round(self.top * self.scale)

@@ -14,7 +14,7 @@ from evenface.datasets.records import Photo
 from evenface.faces.compute import in_batches
 from evenface.faces.decode import decode
 from evenface.faces.demo_photos import _through, portrait
-from evenface.faces.detect import load_finder
+from evenface.faces.detect import Face, load_finder
 from evenface.faces.records import DETECTORS
 from evenface.facial_hair import demo
 from evenface.facial_hair.attributes import BEARD_AREAS, HEADERS
@@ -88,16 +88,13 @@ def write_photos(photos: Iterable[Photo], folder: Path, threads: int = 1) -> pd.
 def _faces(paths: Sequence[str], threads: int) -> dict[str, tuple[Image.Image, np.ndarray]]:
     """Return the grey image and the landmarks of each portrait that shows a face."""
     find = load_finder(DETECTORS["mtcnn"], None, "cpu")
-    batches = in_batches(
-        lambda batch: find([partial(decode, portrait(path)) for path in batch]),
-        paths,
-        16,
-        threads,
-        "Painting",
-    )
+
+    def work(batch: Sequence[str]) -> list[Face]:
+        return find([partial(decode, portrait(path)) for path in batch])
+
     return {
         path: (decode(portrait(path)).convert("L"), face.landmarks)
-        for batch, faces in batches
+        for batch, faces in in_batches(work, paths, 16, threads, "Painting")
         for path, face in zip(batch, faces, strict=True)
         if face.status == "ok"
     }

@@ -20,10 +20,8 @@ def evaluate(
     threads: int = 1,
 ) -> pd.DataFrame:
     """Return the paper's Tables 2, 3, 6 and 8 as one table with `metrics.COLUMNS`."""
-    rows = list(metrics.label_rows("all", photos))
     listed = {split: [photo for photo in photos if photo.split == split] for split in SPLITS}
-    for split in SPLITS:
-        rows += metrics.label_rows(split, listed[split])
+    rows = [row for part in {"all": photos, **listed}.items() for row in metrics.label_rows(*part)]
     test = present(photos, "test")
     logits, readable = _logits(classifier, [photo.file for photo in test], threads)
     truth = metrics.label_matrix(test)[readable]

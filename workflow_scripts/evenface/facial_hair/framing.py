@@ -65,10 +65,8 @@ def measure(files: Sequence[str]) -> Framing:
     ]
     if 2 * len(found) <= len(photos):
         log.warning(
-            "Only %d of %d training photos show a face, so they are taken to be framed like "
-            "CelebA's. Set `framing` if they are not.",
-            len(found),
-            len(photos),
+            f"Only {len(found)} of {len(photos)} training photos show a face, so they are taken to "
+            "be framed like CelebA's. Set `framing` if they are not."
         )
         return FRAMINGS["celeba"]
     return Framing(*size, tuple((x, y) for x, y in np.median(found, axis=0).round(2).tolist()))

@@ -16,7 +16,7 @@ from evenface.workflow.jobs.facial_hair import BeardAreas
 def run(job: BeardAreas) -> None:
     """Write `beard_areas.csv` for the data set's first study, and a table of all its studies."""
     photos, folder = tables.read_csv(job.labels), job.areas.parent
-    found = {}
+    cuts, uncut = [], []
     for name, study in job.studies.items():
         if study["table"]:
             table = _given(Path(study["table"]), photos, job.labels.parent / "photos")
@@ -26,18 +26,12 @@ def run(job: BeardAreas) -> None:
             table = table.merge(tables.read_shards(shards), "left", on="path")
             store = folder / "store" / "beards" / study["scored_for"]
             remove_other_shards([shard.stem for shard in shards], shards[0].parent, store)
-        found[name] = table
-    cuts = {
-        name: at_confidence(table, job.studies[name]["min_confidence"])
-        for name, table in found.items()
-    }
-    tables.write(next(iter(cuts.values())), job.areas)
-    # A study makes its own cut, and counts the photos below it, so doubtful areas stay in.
-    uncut = []
-    for name, table in found.items():
-        doubtful = table["confidence"] < job.studies[name]["min_confidence"]
-        area = cuts[name]["beard_area"].mask(doubtful, _likeliest(table))
+        cuts.append(at_confidence(table, study["min_confidence"]))
+        # A study makes its own cut, and counts the photos below it, so doubtful areas stay in.
+        doubtful = table["confidence"] < study["min_confidence"]
+        area = cuts[-1]["beard_area"].mask(doubtful, _likeliest(table))
         uncut.append(table.assign(study=name, beard_area=area))
+    tables.write(cuts[0], job.areas)
     tables.write(pd.concat(uncut)[["study", "path", "beard_area", "confidence"]], job.by_study)
 
 

@@ -38,9 +38,7 @@ def run(job: FaceSheets) -> None:
         for group, own in faces[found].groupby("group")
     }
     if failed := int((~found).sum()):
-        sheets[f"Failed photos: {min(failed, FAILURES)} of {failed:,}"] = faces[~found].head(
-            FAILURES
-        )
+        sheets[f"Failed photos: {min(failed, FAILURES)} of {failed:,}"] = faces[~found][:FAILURES]
     if job.beard_areas is not None:
         areas = tables.read_csv(job.beard_areas).set_index("path")["beard_area"]
         # The file holds the areas of the data set's first study.

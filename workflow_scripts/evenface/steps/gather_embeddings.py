@@ -39,7 +39,6 @@ def _merged(parts: list[Any], order: np.ndarray, width: int) -> Iterator[tuple[i
         owner = ends.searchsorted(rows, "right")
         for index in np.unique(owner):
             own = rows[owner == index] - (ends[index] - len(parts[index]["norms"]))
-            block[owner == index] = parts[index]["embeddings"][own.min() : own.max() + 1][
-                own - own.min()
-            ]
+            first, last = own.min(), own.max()
+            block[owner == index] = parts[index]["embeddings"][first : last + 1][own - first]
         yield start, block

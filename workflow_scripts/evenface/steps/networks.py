@@ -1,32 +1,22 @@
 """What the steps that run a network share: its weights and its shards."""
 
 import json
-import shutil
 from collections.abc import Collection
 from pathlib import Path
 
 from evenface.errors import InputError
-from evenface.faces.records import DETECTORS, Weights
+from evenface.faces.records import DETECTORS
 from evenface.faces.user_models import model_record
-from evenface.files import sha256
+from evenface.files import remove, sha256
 from evenface.workflow.jobs.faces import Network
 
 
-def weights_of(job: Network) -> Weights | None:
-    """Return the record of a network's weights, or None if its library holds them."""
-    if job.name in DETECTORS:
-        return DETECTORS[job.name].weights
-    return model_record(job.name, job.own_models).weights
-
-
 def weights_file(job: Network) -> Path | None:
-    """Return the file of a network's weights, which is fetched if need be."""
+    """Return the file of a network's weights, fetched if need be. None if its library has them."""
     from evenface.faces.weights import locate
 
-    weights = weights_of(job)
-    if weights is None:
-        return None
-    return locate(weights, Path(job.weights_dir), job.prefer_packaged)
+    weights = (DETECTORS.get(job.name) or model_record(job.name, job.own_models)).weights
+    return locate(weights, Path(job.weights_dir), job.prefer_packaged) if weights else None
 
 
 def verified_weights(job: Network, receipt: Path) -> Path | None:
@@ -47,4 +37,4 @@ def remove_other_shards(shards: Collection[str], *folders: Path) -> None:
     """Delete what is left from an earlier division into shards: it may hold removed photos."""
     for entry in [entry for folder in folders for entry in folder.glob("*-of-*")]:
         if entry.name.split(".")[0] not in shards:
-            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+            remove(entry)

@@ -68,6 +68,18 @@ def test_fewer_bits_in_a_16_bit_file_keep_their_brightness(picture, suffix, bits
     assert decode(content).info["rescaled_bits"] == bits % 16
 
 
+@pytest.mark.parametrize("picture", [GREY, COLOUR], ids=["grey", "colour"])
+def test_12_bits_are_known_despite_a_hot_pixel_or_the_ringing_of_lossy_compression(picture):
+    picture = picture.point(lambda level: min(2 * level, 255))
+    samples = (np.asarray(picture) * (4095 / 255)).round().astype(np.uint16)
+    samples = samples[..., ::-1] if picture.mode == "RGB" else samples
+    lossy = cv2.imencode(".jp2", samples, [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 200])[1]
+    assert cv2.imdecode(lossy, cv2.IMREAD_UNCHANGED).max() > 4095
+    assert distance(lossy.tobytes(), picture) < 3
+    samples[3, 3] = 65535
+    assert distance(cv2.imencode(".png", samples)[1].tobytes(), picture) < 0.1
+
+
 @pytest.mark.parametrize("opaque", [4095, 65535])
 def test_a_12_bit_photo_keeps_its_alpha_and_its_exif_rotation(opaque):
     samples = (np.asarray(COLOUR.convert("RGBA")) * (4095 / 255)).round().astype(np.uint16)

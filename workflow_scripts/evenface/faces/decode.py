@@ -16,7 +16,10 @@ FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "GIF", "AVIF", "HEIF", "
 MAX_PIXELS = 120_000_000
 TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} million pixels"
 
-DIM = 64
+HEADROOM, STRAY = 1.25, 0.001
+"""Lossy compression lifts samples this far past their range, and this share may lie anywhere."""
+
+DIM = round(64 * HEADROOM)
 """The brightest that 14 of 16 bits can be, in 8 bits."""
 
 END_OF_JPEG = b"\xff\xd9"
@@ -99,9 +102,8 @@ def _rgb(image: Image.Image, content: bytes) -> Image.Image:
         bits, alpha = _bits_used(samples), image.mode == "RGBA" and image.getchannel("A")
         scaled = samples / ((2**bits - 1) / 255)
         image = Image.fromarray(scaled.round().clip(0, 255).astype(np.uint8))
-        if (
-            alpha and np.asarray(alpha).max() > DIM
-        ):  # or it has as few bits, and is taken to be opaque
+        # A dim alpha has as few bits as the colours, and is taken to be opaque.
+        if alpha and np.asarray(alpha).max() > DIM:
             image.putalpha(alpha)
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
@@ -117,7 +119,8 @@ def _deep_colours(image: Image.Image, content: bytes) -> np.ndarray | None:
     """
     if image.format not in ("PNG", "TIFF", "PPM", "JPEG2000") or image.mode not in ("RGB", "RGBA"):
         return None
-    if image.format != "JPEG2000" and np.max(image.getextrema()[:3]) > DIM:
+    counts = np.reshape(image.histogram(), (-1, 256))[:3]
+    if image.format != "JPEG2000" and counts[:, DIM:].sum() > STRAY * counts.sum():
         return None
     import cv2
 
@@ -128,10 +131,11 @@ def _deep_colours(image: Image.Image, content: bytes) -> np.ndarray | None:
 
 
 def _bits_used(samples: np.ndarray) -> int:
-    """Return the least of 8, 10, 12, 14 and 16 bits that holds the samples.
+    """Return the least of 8, 10, 12, 14 and 16 bits that holds the samples, but for hot pixels.
 
     A dark 8-bit photo that was widened to 16 bits, by a factor of 256 or 257, uses all 16.
     """
     if not ((samples % 256).any() and (samples % 257).any()):
         return 16
-    return next((bits for bits in (8, 10, 12, 14) if samples.max() < 2**bits), 16)
+    brightest = np.quantile(samples, 1 - STRAY) / HEADROOM
+    return next((bits for bits in (8, 10, 12, 14) if brightest < 2**bits), 16)

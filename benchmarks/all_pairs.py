@@ -16,9 +16,10 @@ import pandas as pd
 from benchmarks import NotMeasured, Ratio, compare
 from evenface.analyses.beards.categories import AREAS, CATEGORIES, CATEGORY_OF
 from evenface.analyses.beards.photos import Faces
+from evenface.analyses.beards.rates import count_rules
 from evenface.analyses.beards.study import analyse
-from evenface.beard_study.tally import Tally
 from evenface.core.all_pairs import AllPairs
+from evenface.core.thresholds import find_thresholds
 
 FMR = 1e-4
 DIMENSIONS = 512
@@ -38,10 +39,10 @@ def simulate(photos: int) -> Faces:
 def ours(faces: Faces, device: str = "cpu") -> np.ndarray:
     """Return the false matches by category. Their intervals are computed too."""
     pairs = AllPairs(faces.vectors, faces.person, device=device)
-    threshold, matches = pairs.threshold_at_fmr(FMR)
-    tally = Tally(faces, np.full(len(CATEGORIES), threshold))
-    tally.add_impostors(matches)
-    return tally.table(FMR)["false_matches"].to_numpy()[:-1]
+    [rates] = count_rules(
+        faces, pairs, np.tile(find_thresholds(pairs, [FMR]), (1, len(CATEGORIES)))
+    )
+    return rates.table(FMR)["false_matches"].to_numpy()[:-1]
 
 
 def blocks(size: int, side: int) -> Iterator[tuple[slice, slice]]:

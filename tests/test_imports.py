@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import evenface
+from evenface import released
 from evenface.datasets.formats import FORMATS
 
 PACKAGE = Path(evenface.__file__).parent
@@ -26,24 +27,31 @@ NEVER_IMPORTS = {
 }
 
 
-def imported_packages(file):
+def imported_names(file):
     for node in ast.walk(ast.parse(file.read_bytes())):
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
                 name = f"{node.module}.{alias.name}" if hasattr(node, "module") else alias.name
                 if name.startswith("evenface."):
-                    yield name.split(".")[1]
+                    yield name.removeprefix("evenface.")
 
 
 @pytest.mark.parametrize("package", NEVER_IMPORTS)
 def test_imports_point_one_way(package):
     found = {
-        (file.name, name)
+        (file.name, name.split(".")[0])
         for file in (PACKAGE / package).rglob("*.py")
-        for name in imported_packages(file)
+        for name in imported_names(file)
     }
     assert found
     assert not {(file, name) for file, name in found if name in NEVER_IMPORTS[package]}
+
+
+def test_the_package_imports_nothing_by_a_released_path():
+    old = tuple(f"{name}." for name in (*released.PACKAGES, *released.MODULES, "released_adapters"))
+    found = {name for file in PACKAGE.rglob("*.py") for name in imported_names(file)}
+    assert "core.counting.count" in found
+    assert not {name for name in found if f"{name}.".startswith(old)}
 
 
 def without(libraries, code):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from evenface.analyses.beards.categories import CATEGORIES, SIDES
 from evenface.analyses.beards.photos import Faces
-from evenface.beard_study.tally import Tally
+from evenface.analyses.beards.rates import count_rules
 from evenface.core.all_pairs import AllPairs
 
 DIMENSIONS = 24
@@ -58,12 +58,8 @@ def simulate(seed, fmr):
         pairs = AllPairs(faces.vectors, faces.person, block=(256, 256))
         if not tables:
             threshold, _ = pairs.threshold_at_fmr(fmr)
-        tally = Tally(faces, np.full(len(CATEGORIES), threshold))
-        for batch in pairs.false_matches([threshold]):
-            tally.add_impostors(batch)
-        for batch in pairs.genuine([threshold]):
-            tally.add_genuine(batch)
-        tables.append(tally.table(fmr).assign(group=name))
+        [rates] = count_rules(faces, pairs, np.full((1, len(CATEGORIES)), threshold))
+        tables.append(rates.table(fmr).assign(group=name))
     return pd.concat(tables)
 
 

@@ -8,8 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
+import evenface
 from evenface.calibrators.contract import Pairs
 from evenface.calibrators.features import cosines
 from evenface.calibrators.shipping import ship
@@ -90,13 +92,22 @@ def shipped_from(study, name, path, targets, seed=0, **options):
     return ship(quick(name, seed), *study, logits, path, **options)
 
 
+def shipped_from_every_pair(study, name, path, targets, seed=0):
+    """Audit the photos of an `embedding_study` as the workflow does, and ship its calibrator."""
+    photos = np.arange(len(study[0].embeddings))
+    people = pd.DataFrame({"identity": photos // 6, "group": photos // 6 // 3 % 2}).astype(str)
+    keys = {"calibrators": [name], "target_fmr": targets, "folds": 3, "resamples": 100}
+    result = evenface.measure(people, study[0].embeddings, seed=seed, **keys)
+    return result.save_calibrator(name, path)
+
+
 def observed_fmr(study, target):
     """Return the true FMR of the threshold at which a `score_study` shows the target."""
     pairs, same, _ = study
     return ndtr(-threshold_at_fmr(pairs.scores[~same], target) / SPREAD)
 
 
-def _print_row(label, name, make, measure, targets):
+def _print_row(label, name, make, measure, targets, shipped_from=shipped_from):
     """Print how many of 100 studies keep each target, and their median FMR as a share of it."""
     shares = {target: [] for target in targets}
     with TemporaryDirectory() as folder:
@@ -124,6 +135,13 @@ def main():
     for name in ("faircal", "ac_linear", "ac_mlp", "cohort"):
         label = "Embeddings of 420 people, 6,000 impostor pairs"
         _print_row(label, name, embedding_study, partial(fmr_of_embeddings, new=new), [0.01])
+    new = partial(fmr_of_embeddings, new=embedding_study(0, people=60_000, pairs=400_000, photos=2))
+    for people, name in ((420, "beta"), (120, "beta"), (420, "ac_linear")):
+        label, make = (
+            f"Embeddings of {people} people, every pair",
+            partial(embedding_study, people=people),
+        )
+        _print_row(label, name, make, new, [0.01, 0.001], shipped_from_every_pair)
 
 
 if __name__ == "__main__":

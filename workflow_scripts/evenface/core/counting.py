@@ -50,7 +50,7 @@ class Counts:
     neighbours: Sequence[Point] = ()
     """Further points, at half and twice each target. They follow `points` in the tallies."""
     tied: Sequence[int] = ()
-    """At each point, the impostor pairs whose score equals the threshold."""
+    """At each point, the pairs of either class whose score equals the threshold."""
 
     def group_weights(self) -> np.ndarray:
         """Return each cell's weight in everyone's FMR, for the breakdown by group."""
@@ -130,6 +130,7 @@ def count(
         for _ in range(2)
     )
     lowest, margin = np.full(len(points), np.inf), scores.margin
+    tied = [0] * len(points)
 
     def errors_in(block: Block, same: bool) -> list[np.ndarray]:
         for index, point in enumerate(points):
@@ -139,6 +140,7 @@ def count(
                 scores.sharpen(block, least, least + 2 * margin)
                 least = block.score[point.matches(block.score)].min(initial=np.inf)
             lowest[index] = min(lowest[index], least)
+            tied[index] += int(np.count_nonzero(block.score == point.threshold))
         if watch:
             watch(block, same)
         return [point.errors(block, same) for point in points]
@@ -149,11 +151,9 @@ def count(
             tally.add(block, errors, weights)
     scores.add_impostor_pairs(list(impostor.values()))
     floor = float(np.nanmin([np.inf, *(point.threshold for point in points)])) - margin
-    tied = np.zeros(len(points), dtype=int)
     for block in scores.impostor_blocks(lambda: floor):
         block = block.where(block.score >= floor)
         errors, weights = errors_in(block, False), scores.weights(block, False)
         for tally in impostor.values():
             tally.add_errors(block, errors, weights)
-        tied += [np.count_nonzero(block.score == point.threshold) for point in points]
-    return Counts(reported, breakdowns, impostor, genuine, lowest, shares, neighbours, list(tied))
+    return Counts(reported, breakdowns, impostor, genuine, lowest, shares, neighbours, tied)

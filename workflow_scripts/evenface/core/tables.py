@@ -20,7 +20,7 @@ GAP_COLUMNS = [
 ]
 CLAIMS = {"fmr": 1, "fnmr": 2}
 """FMR is the question that an audit asks. FNMR is a second look, and takes more evidence."""
-SINCE_VERSION_2 = ("weight", "impostors_available", "reached", "tied_impostors")
+SINCE_VERSION_2 = ("weight", "impostors_available", "reached", "tied")
 """These columns come last, so that the others keep their places."""
 REACHED = 0.9
 """A target is reached if everyone's FMR is this share of it. Ties or few pairs can prevent that."""
@@ -105,7 +105,7 @@ def operating_points(
             "weight": np.r_[1, counts.group_weights()] if attribute == GROUP else np.nan,
             "impostors_available": could_give,
             "reached": int(not fmr.value[0] < REACHED * point.target),
-            "tied_impostors": counts.tied[index] if counts.tied else np.nan,
+            "tied": counts.tied[index] if counts.tied else np.nan,
         }
         parts.append(pd.DataFrame(columns))
     return pd.concat(parts, ignore_index=True)
@@ -176,7 +176,7 @@ def with_failures(points: pd.DataFrame, failed: pd.Series) -> pd.DataFrame:
 
 def occupied(points: pd.DataFrame) -> pd.DataFrame:
     """Leave out `mixed` and `unknown` where they hold nothing. A real group always stays."""
-    empty = (points["impostors"] + points["genuine"] == 0) & ~(points.get("failed_share", 0) > 0)
+    empty = ~(points.filter(["impostors", "genuine", "failed_share"]) > 0).any(axis=1)
     return points[~(empty & points["group"].isin(NOT_IN_GAPS))].reset_index(drop=True)
 
 

@@ -111,13 +111,14 @@ def pairs_counted(results: Results) -> str:
 
 
 def _not_reached(everyone: pd.Series, where: Where) -> Iterator[str]:
-    if where.instead is not None and (tied := everyone["tied_impostors"]) > 1:
-        last = tied + everyone["false_matches"] == everyone["impostors"]
-        place = f"{'the lowest value, ' * last}{everyone['threshold']:.15g}"
-        place = place.replace("lowest", "highest") if "<" in everyone["match_rule"] else place
+    if where.instead is not None and (tied := everyone["tied"]) > 1:
+        matches = everyone["false_matches"] + everyone["genuine"] - everyone["false_non_matches"]
+        place = f"{everyone['threshold']:.15g}"
+        if tied + matches == everyone["impostors"] + everyone["genuine"]:
+            place = f"the {'highest' if '<' in everyone['match_rule'] else 'lowest'} value, {place}"
         yield (
-            f"An FMR of {round_rate(where.target)} cannot be reached: {tied:,.0f} impostor scores "
-            f"tie at {place}, and a threshold takes all of them or none."
+            f"An FMR of {round_rate(where.target)} cannot be reached: {tied:,.0f} scores tie at "
+            f"{place}, and a threshold takes all of them or none."
         )
 
 

@@ -1,0 +1,81 @@
+"""Every pair of a table of photos written out, and rates counted on that list with pandas."""
+
+import numpy as np
+import pandas as pd
+
+
+def people_of(seed, sizes=(("a", 30), ("b", 14), ("c", 8)), photos=(1, 7), dimensions=12):
+    """Return a table of photos and their vectors. Later groups look more alike."""
+    rng = np.random.default_rng(seed)
+    group = np.repeat(range(len(sizes)), [size for _, size in sizes])
+    person = rng.permutation(np.arange(len(group)).repeat(rng.integers(*photos, len(group))))
+    faces = rng.normal(size=(len(group), dimensions))
+    faces[:, 0] += group
+    table = pd.DataFrame({"identity": [f"p{one}" for one in person]})
+    table["group"] = [sizes[index][0] for index in group[person]]
+    table["glasses"] = rng.choice(["yes", "no"], len(person))
+    return table, faces[person] + 0.6 * rng.normal(size=(len(person), dimensions))
+
+
+def all_pairs(table, vectors, across=False):
+    """Return the genuine pairs, and the impostor pairs within groups or, if asked, across."""
+    vectors = vectors.astype(np.float32).astype(float)
+    unit = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    (group, names), person = pd.factorize(table["group"]), pd.factorize(table["identity"])[0]
+    known = (table["group"] != "unknown").to_numpy()
+    wanted = (group[:, None] == group) | (person[:, None] == person)
+    a, b = np.nonzero(np.triu(wanted | (across & known[:, None] & known), 1))
+    cell = np.where(group[a] == group[b], group[a], len(names))
+    return pd.DataFrame(
+        {
+            "a": a,
+            "b": b,
+            "same": person[a] == person[b],
+            "group": pd.Categorical.from_codes(cell, [*names, "mixed"]),
+            "score": (unit.astype(float) @ unit.astype(float).T)[a, b],
+        }
+    )
+
+
+def shares_of(population, table):
+    """Return each group's weight, or None for `pairs`."""
+    people = table[table["group"] != "unknown"].groupby("group")["identity"].nunique()
+    if population == "pairs":
+        return None
+    if isinstance(population, str):
+        population = {"people": people, "equal": people * 0 + 1}.get(population, {population: 1})
+    return pd.Series(population) / pd.Series(population).sum()
+
+
+def threshold(pairs, target, shares):
+    """Lower the threshold past one impostor score after another, while the FMR allows it."""
+    impostors = pairs[~pairs["same"]]
+    sizes = impostors["group"].value_counts()
+    each = sizes * 0 + 1 / len(impostors) if shares is None else (shares / sizes).fillna(0)
+    top = impostors[impostors["score"] > 0].sort_values("score", ascending=False)
+    fmr = each[top["group"].cat.categories].to_numpy()[top["group"].cat.codes].cumsum()
+    return top["score"].iloc[np.argmax(fmr > target * (1 + 1e-9))]
+
+
+def counts(pairs, at):
+    """Return the four counts of everyone and each group."""
+    match = pairs["score"] > at + 1e-13
+    kinds = {"impostors": ~pairs["same"], "false_matches": ~pairs["same"] & match}
+    kinds |= {"genuine": pairs["same"], "false_non_matches": pairs["same"] & ~match}
+    found = pd.DataFrame(kinds).groupby(pairs["group"], observed=True).sum()
+    found = found.rename(index=str).set_axis(list(found.index))
+    found.loc["all"] = found.sum()
+    return found
+
+
+def check(points, pairs, shares):
+    """Assert that the rows of one method and one attribute are those of these pairs."""
+    assert len(points)
+    for target, rows in points.groupby("target_fmr"):
+        rows, at = rows.set_index("group"), threshold(pairs, target, shares)
+        np.testing.assert_allclose(rows["threshold"], at, atol=1e-12, rtol=0)
+        expected = counts(pairs, at)
+        assert rows[list(expected)].to_dict() == expected.to_dict()
+        fmr = expected["false_matches"] / expected["impostors"]
+        everyone = fmr["all"] if shares is None else (fmr * shares).sum()
+        np.testing.assert_allclose(rows["fmr"]["all"], everyone)

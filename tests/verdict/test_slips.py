@@ -1,0 +1,100 @@
+"""What the verdict says of targets out of reach, unlikely thresholds and rates that say little."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+import evenface
+from tests.audit import brute_force
+
+QUICK = {"calibrators": [], "resamples": 100, "folds": 2, "target_fmr": [0.01]}
+
+
+def scores(seed=0, size=3000):
+    same = np.arange(2 * size) % 2
+    return pd.DataFrame(
+        {"same": same, "score": np.random.default_rng(seed).normal(50 + 40 * same, 8)}
+    )
+
+
+def verdict(*data, **keys):
+    return evenface.measure(*data, **QUICK | keys).summary["studies"][0]
+
+
+@pytest.fixture
+def case(shared_data):
+    def run(name):
+        folder = shared_data.parent / "cases" / name
+        config = yaml.safe_load((folder / "study.yaml").read_text())
+        keys = config.pop("datasets")["d"]
+        del keys["format"]
+        files = [folder / keys.pop(key) for key in ("pairs", "table", "embeddings") if key in keys]
+        return evenface.measure(*files, **config, **keys).summary["studies"][0]
+
+    return run
+
+
+def test_the_case_of_scores_cut_at_a_threshold(case):
+    found = case("scores-cut-at-threshold")["findings"][-1]
+    assert "An FMR of 1% cannot be reached: 246 scores" in found["text"]
+    assert "tie at the lowest value" in found["text"]
+    assert not found["reached"]
+
+
+def test_the_case_of_a_distance_given_as_a_cosine(case):
+    [warning] = case("distance-threshold-as-cosine")["warnings"]
+    assert "Nearly every pair passes your threshold of 0.6" in warning
+    assert "may be a distance" in warning
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("lowest", [80, 1000])
+def test_a_target_that_ties_keep_out_of_reach_is_not_called_reached(sign, lowest):
+    table = scores()
+    table["score"] = sign * table["score"].where(table["score"] > lowest, 0)
+    result = evenface.measure(table, higher_is_same=sign > 0, gate={"max_fmr": 0.02}, **QUICK)
+    [found] = result.summary["studies"][0]["findings"]
+    assert "At an overall FMR of 1%" not in found["text"]
+    tied, end = (table["score"] == 0).sum(), "lowest" if sign > 0 else "highest"
+    assert f"cannot be reached: {tied:,} scores tie at the {end} value, 0" in found["text"]
+    assert not result.operating_points["reached"].any()
+    assert not result.summary["gate"]["passed"]
+
+
+def test_coarse_scores_are_told_the_fmr_that_they_reach():
+    table = scores().assign(score=lambda own: (own["score"] / 10).round())
+    reached = (table.query("same == 0")["score"] > 7).mean()
+    assert 0 < reached < 0.005
+    text = verdict(table)["findings"][0]["text"]
+    assert f"At an overall FMR of {100 * reached:.3f}% (short of the target of 1%)" in text
+    assert f"{(table['score'] == 7).sum():,} scores tie at 7" in text
+
+
+@pytest.mark.parametrize(
+    ("threshold", "said"), [(70, None), (0.7, "Nearly every pair passes"), (700, "Hardly any pair")]
+)
+def test_a_threshold_that_nearly_all_pairs_pass_or_none_gets_a_warning(threshold, said):
+    found = verdict(scores(), thresholds=[threshold])
+    assert [said in warning for warning in found["warnings"]] == [True] * bool(said)
+    assert found["findings"][1]["reached"]
+
+
+def test_no_finding_is_set_against_a_group_of_one_pair():
+    table = scores().assign(group=np.repeat(["high", "low"], 3000))
+    table.loc[(table["group"] == "high") & (table["same"] == 0), "score"] += 8
+    table.loc[[0, 1], ["group", "score"]] = [["tiny", 0], ["tiny", 100]]
+    found = verdict(table, target_fmr=[0.05])["findings"][0]
+    assert (found["fmr"]["named_group"], found["fmr"]["best_group"]) == ("high", "low")
+    alone = verdict(table[table["group"] != "low"], target_fmr=[0.05])["findings"][0]
+    assert (alone["fmr"]["named_group"], alone["fmr"]["best_group"]) == (None, None)
+    assert "no other group has enough pairs" in alone["text"]
+
+
+def test_a_couple_that_makes_most_false_matches_is_pointed_out():
+    table, vectors = brute_force.people_of(0, (("a", 40), ("b", 40)), photos=(6, 7), dimensions=64)
+    assert "couple" not in verdict(table, vectors)["findings"][0]["text"]
+    twins = [np.flatnonzero(table["identity"] == name) for name in ("p50", "p51")]
+    vectors[twins[0]] = vectors[twins[1]] + 0.01
+    text = verdict(table, vectors, thresholds=[0.55])["findings"][0]["text"]
+    assert "One couple of people makes 36 of the 36 false matches of 'b'" in text

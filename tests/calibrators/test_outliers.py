@@ -48,6 +48,19 @@ def test_codes_at_both_ends_many_of_them_and_different_ones(name, codes):
     assert log_loss(same, found) < 0.25
 
 
+@pytest.mark.parametrize("name", ON_SCORES)
+@pytest.mark.parametrize("scale", ["a floor", "three levels"])
+def test_codes_among_scores_that_mostly_tie(name, scale):
+    """A vendor's floor lies far from its other scores too, and must not be taken for a code."""
+    same, groups = np.arange(4000) % 2, np.repeat(["a", "b"], 2000)
+    z = np.random.default_rng(0).normal(3 * same)
+    clean = np.where(z > 2, z + 80, 0) if scale == "a floor" else z.round().clip(0, 2)
+    spoilt = np.r_[9999, 9998, 999, 998, clean[4:]]
+    share_genuine = pd.Series(same).groupby(clean.round()).transform("mean")
+    found = probabilities(name, spoilt, same, groups, clean)
+    assert log_loss(same, found) < log_loss(same, share_genuine) + 0.03
+
+
 @pytest.mark.parametrize("name", ["beta", "platt"])
 def test_a_code_that_the_fit_never_saw_gets_a_bounded_logit(name):
     same = np.arange(2000) % 2

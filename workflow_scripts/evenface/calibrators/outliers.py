@@ -1,9 +1,13 @@
 """Keeps a few scores that lie far from all others from setting a calibrator's scale."""
 
+import math
+
 import numpy as np
 
 FENCE = 3
 """A score is an outlier when it lies this many spans of the classes' quartiles beyond them."""
+LARGEST_TIE = 0.05
+"""The share of its class for which one repeated score counts, at most, in the quartiles."""
 REACH = 0.05
 """The share of a scale by which `drawn_in` lets a score exceed it."""
 _LARGEST = 1e150
@@ -12,16 +16,24 @@ _LARGEST = 1e150
 def usual_range(scores: np.ndarray, same: np.ndarray | None = None) -> tuple[float, float]:
     """Return the lowest and the highest score that is no outlier, by Tukey's fences.
 
-    The quartiles are each class's, as genuine pairs may be rare and far from the impostors. They
-    are those of the distinct values, so that a vendor's code counts once however often it occurs.
+    The quartiles are each class's, as genuine pairs may be rare and far from the impostors. A
+    frequent code cannot move them. But a score that most of a class has is no outlier: it is a
+    floor, at which a vendor cuts its scores off.
     """
     classes = [scores] if same is None else [scores[same], scores[~same]]
-    distinct = [np.unique(own) for own in classes if own.size]
-    low = min(values[len(values) // 4] for values in distinct)
-    high = max(values[-1 - len(values) // 4] for values in distinct)
+    middle = [score for own in classes if own.size for score in _quartiles(own)]
+    low, high = min(middle), max(middle)
     room = FENCE * (high - low) or np.inf
     usual = scores[(scores >= low - room) & (scores <= high + room)]
     return float(usual.min()), float(usual.max())
+
+
+def _quartiles(scores: np.ndarray) -> tuple[float, float, float]:
+    """Return the lower and upper quartile with large ties thinned out, and the median of all."""
+    values, counts = np.unique(scores, return_counts=True)
+    thinned = values.repeat(counts.clip(max=math.ceil(LARGEST_TIE * len(scores))))
+    quarter = len(thinned) // 4
+    return thinned[quarter], thinned[-1 - quarter], values.repeat(counts)[len(scores) // 2]
 
 
 def is_usual(scores: np.ndarray, same: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import h5py
@@ -32,6 +33,17 @@ def assert_same(result, other):
 def study(request):
     vectors, photos = simulated(0, tied=request.param)
     return vectors, photos, run(vectors, photos)
+
+
+def test_one_long_name_does_not_widen_the_others():
+    vectors, photos = simulated(0)
+    expected = run(vectors, photos)
+    tracemalloc.start()
+    result = run(vectors, photos.replace({"identity": {"070": "070" + "x" * 100_000}}))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6  # one group's names at a fixed width take 80 MB
+    pd.testing.assert_frame_equal(result.fmr, expected.fmr)
 
 
 def test_the_table_equals_brute_force(study):

@@ -42,7 +42,7 @@ class Faces:
                 f"Embeddings must have length 1, but {wrong.sum():,} do not: that of "
                 f"'{kept['path'][wrong].iloc[0]}' has {lengths[wrong][0]:.4g}. Normalise them."
             )
-        identity = kept["identity"].to_numpy(dtype=str)
+        identity = kept["identity"].to_numpy(dtype=object)  # one long name widens no other
         person = np.unique(identity, return_inverse=True)[1]
         return cls(vectors, identity, person, pd.Index(AREAS).get_indexer(kept["status"]))
 

@@ -49,7 +49,7 @@ def fit(reference: Faces, fmr: float, seed: int, device: str) -> Fit | None:
 
 def judge(faces: Faces, fitted: Fit, fmr: float, device: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return one group's rates and spread under both rules, on people outside the fit."""
-    faces = faces.where(~np.isin(faces.identity, fitted.identities))
+    faces = faces.where(~pd.Index(faces.identity).isin(fitted.identities))
     has_own = ~np.isnan(fitted.own)
     by_category = np.where(has_own, fitted.own, fitted.single)
     rules = np.array([np.full(len(SIDES), fitted.single), by_category])

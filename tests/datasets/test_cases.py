@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+import evenface
 from evenface.config.load import load_config
 from evenface.datasets.formats import read_dataset
 from evenface.datasets.vectors import load_vectors
@@ -104,6 +105,24 @@ def test_failed_comparisons_are_counted(case, name, keys):
 )
 def test_a_likely_slip_gets_a_warning(case, name, warning):
     assert warning in notes(case(name))
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "expected", "failed"),
+    [
+        ("same-from-identities", {}, 0.9974, 0),
+        ("failed-score-nan", {}, 0.997263, 10),
+        ("failure-code-among-cosines", {"failed_scores": [-1]}, 0.997263, 10),
+    ],
+)
+def test_a_whole_study_has_the_stated_figures(case, name, keys, expected, failed):
+    case(name)
+    keys = load_config(["study.yaml"])["datasets"]["d"] | keys
+    keys = {key: keys[key] for key in ("columns", "folds", "failed_scores")}
+    result = evenface.measure("scores.csv", resamples=100, **keys)
+    pooled = result.metrics.query("calibrator == 'raw' and scope == 'pooled' and group == 'all'")
+    assert round(pooled.set_index("metric")["value"]["auroc"], 6) == expected
+    assert result.pair_counts.set_index("group")["failed_genuine"]["south"] == failed
 
 
 def test_a_vendors_floor_is_not_taken_for_a_failure(case):

@@ -154,6 +154,7 @@ NAMES = ["score", "same", "group", "fold"]
         (BARE, NAMES),
         (["# made by a matcher", "", *BARE], NAMES),
         (ROWS, NAMES),
+        (["sep=,", *ROWS], NAMES),
         ([row.replace(",", ";").replace(".", ",") for row in ROWS], NAMES),
         (["score,same,group,fold", *ROWS], NAMES),
     ],

@@ -92,7 +92,7 @@ def test_absolute_paths_and_decomposed_file_names(images):
         (text().encode("utf-16"), "row 1: the text's encoding is not UTF-8"),
         ("path,who,group\na/1.jpg,x,A", "no column 'identity'. Its header has: path, who, group"),
         ("path;identity\na/1.jpg;x", "no column 'group'. Its header has: path, identity"),
-        ("", "Its header has: nothing"),
+        ("", "is empty"),
         ("path,identity,group\n", "a header and no rows"),
         ("path,identity,group,Group\na/1.jpg,x,A,B", "two columns named 'group'"),
         (text() + "\nc.jpg, ,A,1", "row 8: the identity is empty"),
@@ -101,10 +101,11 @@ def test_absolute_paths_and_decomposed_file_names(images):
         (text() + "c.jpg,x,all,1", "row 7: .* no group can be called 'all'"),
         (text() + "c.jpg,Doe, J,A,1", "row 7: it has 5 cells and the header has 4"),
         (text() + 'c.jpg,"x,A,1\nd.jpg,y,A,1', "row 7: a quotation mark"),
+        (text() + f"c.jpg,{'x' * 200_000},A,1", "row 7: .* a value has over 131,072 characters"),
         (text() + "c.jpg,x\0,A,1", "row 7: the identity .* holds a control character"),
         ("path,identity,group\nphotos/a/1.jpg,x,A", "None of the 1 photos .* Set `images`"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_fault_is_named_with_its_row(images, content, message):
     with pytest.raises(InputError, match=message):

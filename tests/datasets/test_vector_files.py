@@ -59,6 +59,7 @@ REFUSED = {
         "row 4, counting from 0, has no vector",
     ),
     "text.parquet": (lambda file: file.write_text("1,2"), "not a whole Parquet file"),
+    "header.csv": (NAMED[:0].to_csv, "holds no numbers"),
     "empty.csv": (lambda file: file.write_text(""), "is empty"),
 }
 

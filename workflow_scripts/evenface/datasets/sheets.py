@@ -165,8 +165,8 @@ def read_sheet(
     missing = ", ".join(" or ".join(map(repr, names)) for names in absent(nearest))
     if header:
         raise InputError(f"`{header_key}` names no column {missing} of {name}. Name it there.")
-    if len(absent(nearest)) == len(wanted) and (layouts := _layouts(file)):
-        separator, first = layouts[0]
+    if len(absent(nearest)) == len(wanted):
+        separator, first = _layouts(file)[0]
         nearest = [*map(column_key, first)]
         example = ["..."] * (len(first) > len(wanted)) + [names[0] for names in wanted]
         if header_key and any(re.fullmatch(r"[-+.,\deE]*\d|.*\.\w+", cell) for cell in first):
@@ -177,7 +177,7 @@ def read_sheet(
             )
     raise InputError(
         f"{name} has no column {missing}. Its header has: "
-        f"{', '.join(filter(None, nearest)) or 'nothing'}. Add the column, or name yours in the "
+        f"{', '.join(filter(None, nearest))}. Add the column, or name yours in the "
         "config, as in `columns: {identity: subject_id}` or `group_by: [race]`."
         + (f" If it has no header, name its columns under `{header_key}`." if header_key else "")
     )
@@ -204,6 +204,8 @@ def _layouts(table: str | Path | Sheet, least: int = 0) -> list[tuple[str, list[
             widths = Counter(map(len, top))
             usual = max(widths, key=lambda width: (widths[width], width))
             found.append((separator, next(cells for cells in top if len(cells) == usual)))
+    if not found:
+        raise InputError(f"{table} is empty, or starts with a quotation mark that is never closed.")
     return sorted(found, key=lambda layout: len(layout[1]) == 1)
 
 
@@ -217,8 +219,6 @@ def _described(separator: str, cells: list[str]) -> str:
 def _without_header(table: str | Path | Sheet, width: int, key: str) -> tuple[str, Rows]:
     """Return the separator that gives rows of this width, and the rows below any comments."""
     layouts = _layouts(table, width)
-    if not layouts:
-        raise InputError(f"{table} is empty.")
     fitting = [separator for separator, first in layouts if len(first) == width]
     if not fitting or (width == 1 and layouts[0][0] != "," and len(layouts[0][1]) > 1):
         raise InputError(
@@ -230,17 +230,14 @@ def _without_header(table: str | Path | Sheet, width: int, key: str) -> tuple[st
 
 
 def is_comment(cells: list[str]) -> bool:
-    """Say whether a row has no cells, or starts with a `#` that stands by itself."""
-    return not cells or cells[0] == "#" or cells[0].startswith("# ")
+    """Say whether a row has no cells, starts with a `#` by itself, or is Excel's `sep=,`."""
+    return not cells or cells[0] in ("#", "sep=") or cells[0].startswith("# ")
 
 
 def read_rows(file: Path) -> tuple[str, Rows]:
     """Return the separator and the rows of a text file in which no column's name is known."""
-    layouts = _layouts(file)
-    if not layouts:
-        raise InputError(f"{file} is empty.")
     # Where commas split the rows too, they are decimal marks.
-    splitting = [separator for separator, first in layouts if len(first) > 1] or [","]
+    splitting = [separator for separator, first in _layouts(file) if len(first) > 1] or [","]
     chosen = next((each for each in ";\t" if each in splitting), splitting[0])
     return next((each for each in _readings(file) if each[0] == chosen), (chosen, iter(())))
 
@@ -290,7 +287,8 @@ def _data_rows(sheet: Sheet, header: list[str], rows: Rows) -> Iterator[list[str
         if cells is None:
             raise sheet.error(
                 number,
-                'a quotation mark is out of place. Close it, or write "" for one in a value.',
+                f"a quotation mark is out of place, or a value has over {csv.field_size_limit():,} "
+                'characters. Close the mark, or write "" for one in a value.',
             )
         # The one cell of a row is quoted when it is empty, to tell it from an empty line.
         quoted = width == 1 and cells == [""] and sheet.separator
@@ -326,8 +324,8 @@ def read_text(file: Path) -> str:
     except UnicodeDecodeError as error:
         row = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{file}, row {row}: the text's encoding is not UTF-8. "
-            "Save the file as UTF-8 (in Excel, 'CSV UTF-8' or .xlsx)."
+            f"{file}, row {row}: the text's encoding is not UTF-8, or the file is compressed or "
+            "binary. Save it as UTF-8 text (in Excel, 'CSV UTF-8' or .xlsx)."
         ) from error
     except OSError as error:
         raise InputError(f"{file} cannot be read: {error.strerror}. Check its path.") from error

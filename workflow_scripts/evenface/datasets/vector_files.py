@@ -138,6 +138,8 @@ def _text(file: Path) -> Found:
             raise InputError(f"{file}, row {number}: {error}. Give each row a vector.") from error
         for index, column in labels.items():
             column.append(cells[index])
+    if not dimensions:
+        raise InputError(f"{file} holds no numbers. {SAVE}")
     array = np.stack(vectors)
     return array if header or listed else _without_row_numbers(file, array), [*labels.values()]
 

@@ -36,6 +36,14 @@ def test_lfw_counts_equal_brute_force_under_each_population(shared_data, model):
         brute_force.check(points, pairs, brute_force.shares_of(population, table))
 
 
+def test_lfw_saves_a_threshold_for_one_false_match_in_ten_thousand(shared_data, tmp_path):
+    files = shared_data / "lfw/demographic.csv", shared_data / "lfw/embeddings/dlib_resnet.npy"
+    keys = QUICK | {"calibrators": ["beta"], "target_fmr": [0.0001], "folds": 10}
+    shipped = evenface.measure(*files, **keys).save_calibrator("beta", tmp_path / "beta")
+    assert shipped.thresholds[0.0001].impostors > 900_000
+    assert shipped.thresholds[0.0001].held_out_fmr < 0.0001
+
+
 @pytest.mark.parametrize(("seed", "population"), list(enumerate(POPULATIONS)))
 def test_counts_equal_brute_force(seed, population):
     """With pairs across groups, people of no known group, and a calibrator."""

@@ -63,6 +63,17 @@ def test_an_unproven_rise_in_fmr_is_pointed_out_at_any_target():
     assert "check the FMR of 'small' (from 0.00% to 0.50% at an overall 0.1%)" in found["text"]
 
 
+def test_levelling_the_best_served_group_up_to_the_target_is_no_harm():
+    scored = {"old": logits(3) + 6 * SMALL, "new": logits(4) - 0.4 * SMALL}
+    table = compare_models(
+        {k: PAIRS.assign(score=own) for k, own in scored.items()}, [0.01], 100, 0
+    )
+    large = table.set_index(["group", "metric"]).loc["large", "fmr@0.01"]
+    assert large["ci_low"] > 0
+    assert 0.01 < large["value"] < 0.0125
+    assert "large" not in [harm["group"] for harm in choose_model("d", table, [0.01])["harms"]]
+
+
 def test_more_candidates_take_more_evidence():
     assert widened(Value(-2.5, 0, -4.46, -0.54), 1).ci_high == pytest.approx(-0.54)
     assert widened(Value(-2.5, 0, -4.46, -0.54), 10).ci_high == pytest.approx(2.807 - 2.5, abs=1e-3)

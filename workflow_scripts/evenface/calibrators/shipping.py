@@ -112,7 +112,8 @@ def _thresholds(
     if not targets:
         return
     impostors, shares = sum(held_out.counted.values()), study.shares(held_out)
-    trials, people = effective_trials(held_out, study.people, targets, confidence, shares)
+    repeats = _repeats(study, fitted.name)
+    trials, people = effective_trials(held_out, study.people, targets, confidence, shares, repeats)
     reasons = [
         _shortfall(*own, impostors, people, confidence) for own in zip(targets, trials, strict=True)
     ]
@@ -135,6 +136,14 @@ def _thresholds(
         else:
             errors = counts.fmr(GROUP, index).value[0], counts.fnmr(GROUP, index).value[0]
             yield Threshold(fmr, logits[index], impostors, trials[index], *errors)
+
+
+def _repeats(study: Study, name: str) -> float:
+    """Return how often a given list holds each of its highest impostor pairs, on average."""
+    rows = study.listed.assign(logit=study.held_out(study.logits[name]))
+    rows = rows.query("same == 0 and identity_a != '' and identity_b != ''").nlargest(100, "logit")
+    times = rows.value_counts(["identity_a", "identity_b", "logit"])
+    return 1.0 if study.generated or rows.empty else (times @ times) / len(rows)
 
 
 def _shift(study: Study, name: str, shipped: np.ndarray, rate: float) -> float:

@@ -29,31 +29,33 @@ def effective_trials(
     targets: Sequence[float],
     confidence: float,
     shares: Mapping[str, float] | None = None,
+    repeats: float = 1,
 ) -> tuple[list[float], int]:
     """Return how many independent impostor pairs would tell as much about each target FMR.
 
-    The second value is the number of people behind the pairs.
+    The second value is the number of people behind the pairs. `repeats` is how often a pair is
+    there, on average.
     """
     assert source.by_group is not None
     # A few errors cannot show that errors come in clusters, so a looser threshold is asked too.
     enough = _ERRORS_TO_SHOW_CLUSTERING / sum(source.counted.values())
-    asked = [min(rate, 0.5) for fmr in targets for rate in (fmr, max(2 * fmr, enough))]
+    asked = [min(rate, 0.5) for fmr in targets for rate in (fmr, max(fmr, enough))]
     points = [Point(found, inclusive=True) for found in find_thresholds(source, asked, shares)]
     counts = count(source, points, {GROUP: source.by_group}, people, shares=shares)
     rates = [counts.fmr(GROUP, index) for index in range(len(points))]
     student = (ndtri(confidence) / stdtrit(max(rates[0].people[0] - 1, 1), confidence)) ** 2
-    sizes = np.reshape(list(map(_trials, rates)), (-1, 2)).min(axis=1)
+    sizes = np.reshape([_trials(rate, repeats) for rate in rates], (-1, 2)).min(axis=1)
     return (student * sizes).tolist(), int(counts.impostor[GROUP].people()[0])
 
 
-def _trials(rate: Estimate) -> float:
+def _trials(rate: Estimate, repeats: float) -> float:
     """Return everyone's impostor pairs over their design effect.
 
     The jackknife leaves a pair out with each of its two people, and so counts the noise of single
-    pairs twice. That noise is known to be a design effect of 1, which is taken off once.
+    pairs twice. That noise is known to be a design effect of `repeats`, which is taken off once.
     """
     design_effect = rate.pairs[0] / effective_size(rate)[0]
-    return rate.pairs[0] / max(1, design_effect - rate.between_people)
+    return rate.pairs[0] / max(repeats, design_effect - repeats * rate.between_people)
 
 
 def pairs_needed(fmr: float, confidence: float) -> float:

@@ -15,6 +15,9 @@ from evenface.core.results import Results, Value, Where
 from evenface.groups import ALL, NOT_IN_GAPS
 from evenface.wording import calibrator_label, listed, number, percent, rate
 
+TOLERATED = 1.25
+"""A group's FMR may rise to this many times everyone's without harm, as in NIST SP 800-63A-4."""
+
 
 def widened(difference: Value, candidates: int) -> Value:
     """Return a 95% interval stretched about its value to Bonferroni's level for the candidates."""
@@ -66,7 +69,8 @@ def choose_calibrator(results: Results) -> dict[str, Any]:
 def _harms(results: Results, name: str) -> Iterator[dict[str, Any]]:
     """Yield each group's measures that are clearly worse than under beta.
 
-    At one overall FMR, a group whose FMR rises but stays within the target is not harmed.
+    At one overall FMR, a group whose FMR rises only to about the target is not harmed: any
+    method that levels FMR does that to the best-served group.
     """
     for group in (group for group in results.groups if group not in NOT_IN_GAPS):
         worse = {"auroc": results.get(name, "delta_auroc", group).ci_high < 0}
@@ -80,7 +84,7 @@ def _harms(results: Results, name: str) -> Iterator[dict[str, Any]]:
                 before, after = (
                     results.points(m, Where(target))[kind][group] for m in (BASELINE, name)
                 )
-                if kind == "fnmr" or after > target:
+                if kind == "fnmr" or after > TOLERATED * target:
                     yield {
                         "group": group,
                         "metric": at(kind, target),
@@ -178,7 +182,8 @@ def choose_model(
     kinds, aimed_at = zip(*map(parts, own["metric"]), strict=True)
     own = own.assign(kind=kinds, aimed_at=pd.Series(aimed_at, own.index, float))
     worse = own[(own["ci_high"] < 0).where(own["kind"] == "auroc", own["ci_low"] > 0)]
-    worse = worse.query("supported != 0 and not (kind == 'fmr' and value <= aimed_at)")  # as above
+    levelled = (worse["kind"] == "fmr") & (worse["value"] <= TOLERATED * worse["aimed_at"])
+    worse = worse[(worse["supported"] != 0) & ~levelled]
     harms = [
         "the worst group's FMR" if kind == "worst_fmr" else f"the {kind.upper()} of '{group}'"
         for group, kind in zip(worse["group"], worse["kind"], strict=True)

@@ -154,9 +154,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=400, help="for each setting")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--settings", nargs="+", choices=SETTINGS, default=list(SETTINGS))
     options = parser.parse_args()
-    for name, setting in SETTINGS.items():
-        table = outcomes(setting, options.studies, options.seed) * [100, 1, 100]
+    for name in options.settings:
+        table = outcomes(SETTINGS[name], options.studies, options.seed) * [100, 1, 100]
         print(f"\n{name}\n{table.to_string(float_format='{:.2f}'.format, na_rep='')}", flush=True)
 
 

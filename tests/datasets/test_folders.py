@@ -52,5 +52,6 @@ def test_a_group_too_small_for_the_folds_is_named_at_once(tmp_path):
     people = [f"Large/l{n}" for n in range(20)] + [f"Small/s{n}" for n in range(10)]
     touch(tmp_path, [f"{person}/{n}.jpg" for person in people for n in range(2)])
     (note,) = read("folders", images=tmp_path, calibrators=["beta"]).notes
-    assert note.startswith("Groups that get no pairs, and so no results: 'Small'.")
+    assert note.startswith("Groups that get no pairs in the balanced list")
+    assert "tables: 'Small'." in note
     assert read("folders", images=tmp_path, calibrators=["beta"], folds=5).notes == []

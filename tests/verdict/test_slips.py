@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 import evenface
+from evenface.errors import InputError
 from tests.audit import brute_force
 
 QUICK = {"calibrators": [], "resamples": 100, "folds": 2, "target_fmr": [0.01]}
@@ -98,3 +99,33 @@ def test_a_couple_that_makes_most_false_matches_is_pointed_out():
     vectors[twins[0]] = vectors[twins[1]] + 0.01
     text = verdict(table, vectors, thresholds=[0.55])["findings"][0]["text"]
     assert "One couple of people makes 36 of the 36 false matches of 'b'" in text
+
+
+def test_a_plain_gap_is_found_at_a_threshold_that_is_rough_for_its_target():
+    table = scores().assign(group=np.repeat(["a", "b"], 3000))
+    table.loc[(table["group"] == "b") & (table["same"] == 1), "score"] -= 16
+    found = verdict(table, target_fmr=[0.001])["findings"][0]
+    assert (found["fnmr"]["named_group"], found["fnmr"]["best_group"]) == ("b", "a")
+
+
+def test_the_same_decisions_get_the_same_interval_when_scores_tie():
+    table = scores().assign(score=lambda own: (own["score"] / 10).round())
+    points = evenface.measure(table, thresholds=[7], **QUICK).operating_points
+    assert points["reached"].tolist() == [1, 1, 0, 0]
+    assert (points[["false_non_matches", "fnmr_low", "fnmr_high"]].nunique() == 1).all()
+
+
+def test_one_odd_label_does_not_fail_the_gate():
+    table, vectors = brute_force.people_of(0, (("a", 60), ("b", 60)), photos=(3, 6))
+    table.loc[0, "group"], table.loc[[10, 20], "group"] = "b", ""
+    result = evenface.measure(table, vectors, gate={"max_fnmr": 0.7, "max_fmr": 0.1}, **QUICK)
+    assert {"mixed", "unknown"} < set(result.operating_points["group"])
+    assert result.summary["gate"]["passed"]
+
+
+def test_a_group_that_no_fold_can_judge_is_said_to_be_left_out_of_the_population():
+    data = brute_force.people_of(0, (("a", 30), ("b", 30), ("c", 2)), photos=(3, 6))
+    caveats = verdict(*data, calibrators=["beta"], population="equal")["caveats"]
+    assert "No two people of 'c' share a fold" in caveats[0]
+    with pytest.raises(InputError, match="for a calibrator two in one fold"):
+        verdict(*data, calibrators=["beta"], population="c")

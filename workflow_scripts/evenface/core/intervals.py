@@ -284,7 +284,7 @@ def highest_interval(rates: Estimate) -> Interval:
 def difference_interval(rates: Estimate, baseline: Estimate) -> Interval:
     """Return the interval on each group's rate minus its rate under the baseline."""
     low, high = _differences(rates, baseline, ALPHA)
-    return low.diagonal(), high.diagonal()
+    return low.diagonal().copy(), high.diagonal().copy()
 
 
 def highest_difference_interval(rates: Estimate, baseline: Estimate) -> Interval:

@@ -53,8 +53,10 @@ def differences(rates: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
 def _compared(rate: str, rates: pd.DataFrame, baseline: pd.DataFrame) -> Iterator[tuple]:
     ours, theirs = _estimate(rates), _estimate(baseline)
     holds = (rates["supported"].to_numpy() & baseline["supported"].to_numpy()).astype(int)
-    limits = intervals.difference_interval(ours, theirs)
-    columns = ours.value, theirs.value, ours.value - theirs.value, *limits, holds
+    low, high = intervals.difference_interval(ours, theirs)
+    if rate == "fmr":  # everyone's is the target on both sides, but for a threshold's rounding
+        low[0], high[0] = np.minimum(low[0], 0), np.maximum(high[0], 0)
+    columns = ours.value, theirs.value, ours.value - theirs.value, low, high, holds
     for group, pairs, *row in zip(rates["group"], ours.pairs, *columns, strict=True):
         if pairs or group not in NOT_IN_GAPS:
             yield group, rate, *row

@@ -50,6 +50,16 @@ def group_shares(
             group = typed if typed in known else spelling.get(typed.casefold(), typed)
             weights[group] = weights.get(group, 0.0) + weight
         for group in weights.keys() - known:
+            if (
+                weights[group]
+                and group not in NOT_IN_GAPS
+                and any(group == own for _, own in labels)
+            ):
+                raise InputError(
+                    f"`population` names '{group}', which has no impostor pairs to judge on. That "
+                    "takes two of its people, and for a calibrator two in one fold. Add people, or "
+                    "lower `folds`."
+                )
             if isinstance(population, str) or weights[group]:
                 choices = [*known, *(PAIRS, PEOPLE, EQUAL) * isinstance(population, str)]
                 raise InputError(

@@ -20,7 +20,7 @@ GAP_COLUMNS = [
 ]
 CLAIMS = {"fmr": 1, "fnmr": 2}
 """FMR is the question that an audit asks. FNMR is a second look, and takes more evidence."""
-SINCE_VERSION_2 = ("weight", "impostors_available", "reached", "tied")
+SINCE_VERSION_2 = ("weight", "impostors_available", "genuine_represented", "reached", "tied")
 """These columns come last, so that the others keep their places."""
 REACHED = 0.9
 """A target is reached if everyone's FMR is this share of it. Ties or few pairs can prevent that."""
@@ -28,32 +28,47 @@ REACHED = 0.9
 
 def supported_rates(counts: Counts, attribute: str, index: int) -> tuple[np.ndarray, np.ndarray]:
     """Return, for everyone and each cell, whether enough pairs support its FMR, and its FNMR."""
-    point, fmr, fnmr = (
-        counts.points[index],
-        counts.fmr(attribute, index),
-        counts.fnmr(attribute, index),
-    )
+    target, pairs = counts.points[index].target, counts.fmr(attribute, index).pairs[0]
+    steady = math.isnan(target) or enough_errors(pairs * target)
+    fmr, fnmr = large_enough(counts, attribute, index)
+    return steady & fmr, steady & fnmr
+
+
+def large_enough(counts: Counts, attribute: str, index: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return which cells others may be compared with, in FMR and in FNMR.
+
+    That asks less than `supported_rates`: a threshold that is rough for its target is still one
+    threshold for everyone.
+    """
+    point = counts.points[index]
+    fmr, fnmr = counts.fmr(attribute, index), counts.fnmr(attribute, index)
     people = counts.impostor[attribute].people(), counts.genuine[attribute].people()
-    steady = math.isnan(point.target) or enough_errors(fmr.pairs[0] * point.target)
     return (
-        steady & enough(fmr.value, fmr.pairs, people[0], _expected_fmr(point, fmr.value[0])),
-        steady & enough(fnmr.value, fnmr.pairs, people[1], expected_fnmr(fnmr.value[0])),
+        enough(fmr.value, fmr.pairs, people[0], _expected_fmr(point, fmr.value[0])),
+        enough(fnmr.value, fnmr.pairs, people[1], expected_fnmr(fnmr.value[0])),
     )
 
 
 def fnmr_interval(counts: Counts, attribute: str, index: int) -> intervals.Interval:
     """Return the limits of each FNMR. At a target, they allow for the error of its threshold too.
 
-    Such a rate is read both as "at this threshold" and as "at this FMR", so they cover both.
+    Such a rate is read both as "at this threshold" and as "at this FMR", so they cover both. Where
+    ties keep the target out of reach, only the first reading is left.
     """
     fnmr = counts.fnmr(attribute, index)
     low, high = intervals.rate_interval(fnmr)
-    if counts.neighbours and not math.isnan(counts.points[index].target):
+    if not counts.neighbours or math.isnan(counts.points[index].target):
+        return low, high
+    if counts.tied[index] <= 1 or _reached(counts, attribute, index):
         wider = intervals.rate_interval(
             fnmr.with_influence(counts.influence("fnmr", attribute, index))
         )
         low, high = np.minimum(low, wider[0]), np.maximum(high, wider[1])
     return low, high
+
+
+def _reached(counts: Counts, attribute: str, index: int) -> bool:
+    return not counts.fmr(attribute, index).value[0] < REACHED * counts.points[index].target
 
 
 def _expected_fmr(point: Point, everyone: float) -> float:
@@ -104,7 +119,8 @@ def operating_points(
             "lowest_match": lowest if np.isfinite(lowest) else np.nan,
             "weight": np.r_[1, counts.group_weights()] if attribute == GROUP else np.nan,
             "impostors_available": could_give,
-            "reached": int(not fmr.value[0] < REACHED * point.target),
+            "genuine_represented": genuine.represented().round().astype(np.int64),
+            "reached": int(_reached(counts, attribute, index)),
             "tied": counts.tied[index] if counts.tied else np.nan,
         }
         parts.append(pd.DataFrame(columns))
@@ -140,7 +156,7 @@ def gaps(counts: Counts, attribute: str) -> Iterator[tuple]:
     names = np.array([ALL, *counts.breakdowns[attribute].names], dtype=object)
     for index, point in enumerate(counts.points):
         estimates = counts.fmr(attribute, index), counts.fnmr(attribute, index)
-        holds = supported_rates(counts, attribute, index)
+        holds = large_enough(counts, attribute, index)
         for rate, everyone, supported in zip(CLAIMS, estimates, holds, strict=True):
             compared = ~np.isin(names, [ALL, *NOT_IN_GAPS]) & ~np.isnan(everyone.value)
             if compared.sum() > 1:

@@ -59,9 +59,13 @@ class Tally:
         errors, pairs = self._rows(self._counted, threshold)
         return errors.astype(np.int64), pairs.astype(np.int64)
 
+    def represented(self) -> np.ndarray:
+        """Return the number of pairs that each cell's stand for, if they are a sample."""
+        return self._rows(self._totals, -1)[1]
+
     def shares(self) -> np.ndarray:
         """Return each cell's share of all the pairs."""
-        pairs = self._rows(self._totals, -1)[1]
+        pairs = self.represented()
         return pairs / (pairs[0] or 1)
 
     def people(self) -> np.ndarray:

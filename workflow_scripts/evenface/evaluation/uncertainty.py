@@ -14,7 +14,7 @@ from evenface.core.counting import Counts
 from evenface.core.intervals import Estimate, Interval
 from evenface.core.names import DELTA, at
 from evenface.core.rates import auroc, share, share_below
-from evenface.core.tables import fnmr_interval, supported_rates
+from evenface.core.tables import fnmr_interval, large_enough
 from evenface.evaluation.held_out import HeldOut
 from evenface.evaluation.measures import Measures
 from evenface.evaluation.resampling import Resamples
@@ -69,7 +69,7 @@ class Uncertainty:
         estimates = counts.fmr(GROUP, index), counts.fnmr(GROUP, index)
         names = ("fmr", "fmr_gap"), ("fnmr", "tpr_gap")
         for (rate, gap), estimate, holds in zip(
-            names, estimates, supported_rates(counts, GROUP, index), strict=True
+            names, estimates, large_enough(counts, GROUP, index), strict=True
         ):
             groups, against = estimate.of(compared), holds[compared & ~np.isnan(estimate.value)]
             limits[at(gap, target)] = intervals.gap_interval(groups, against)

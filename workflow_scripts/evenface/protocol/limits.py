@@ -52,8 +52,9 @@ def notes_on_small_groups(counts: Counts, folds: int, seed: int, cap: int) -> li
     notes = []
     if absent := [f"'{group}'" for group in sorted(wanted) if not kept[group]]:
         notes.append(
-            f"Groups that get no pairs, and so no results: {', '.join(absent)}. A group needs two "
-            "identities in one fold, one of them with two photos. Lower `folds`, or add people."
+            "Groups that get no pairs in the balanced list, and so no part in any fit or in the "
+            f"papers' tables: {', '.join(absent)}. A group needs two identities in one fold, one "
+            "of them with two photos. Lower `folds`, or add people."
         )
     if short := [group for group in sorted(wanted) if 0 < kept[group] < wanted[group]]:
         lost = ", ".join(f"{wanted[g] - kept[g]:,} of {wanted[g]:,} in '{g}'" for g in short)

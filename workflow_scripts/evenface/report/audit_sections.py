@@ -60,6 +60,8 @@ class AuditSections(Builder):
         for where, rows in points.items():
             rule = f"{rows['match_rule'][ALL]} {float(rows['threshold'][ALL])!r}"
             caption = f"A pair matches when its score is {rule}. {cells.INTERVALS}"
+            if rows.eval("abs(fmr * impostors - false_matches) > 0.5").any():
+                caption += " Pairs are weighted, so an FMR need not be the quotient of its counts."
             stem, body = (
                 f"errors_{where.stem}{ending}",
                 study_tables.error_counts(rows, self.results.nameless),

@@ -24,7 +24,7 @@ def of_study(results: Results, figures: Path, shipped: Sequence[ShippedCalibrato
 
 def of_data(dataset: str, faces: pd.DataFrame | None, accounts: pd.DataFrame | None) -> Chapter:
     """Return what became of a data set's photos and pairs, if it has any."""
-    chapter = Chapter(f"The data of {dataset}", [section := Section("")])
+    chapter = Chapter(f"Photos and pairs: {dataset}", [section := Section("")])
     if faces is not None:
         section.exhibits.append(data_tables.photos(dataset, faces))
         chapter.notes += data_tables.repeated_photos(faces) + data_tables.odd_photos(faces)

@@ -63,6 +63,16 @@ def caveats(results: Results) -> Iterator[str]:
             f"of its genuine pairs, against {percent(failed.min())} for '{failed.idxmin()}'. The "
             "groups' rates leave those out."
         )
+    if results.calibrators and results.counting and results.counting.population != PAIRS:
+        raw, own = (results.points(m, results.wheres[-1]) for m in (RAW, results.calibrators[0]))
+        if lost := [
+            f"'{group}'" for group in raw.index[(raw["weight"] > 0) & ~(own["weight"] > 0)]
+        ]:
+            yield (
+                f"No two people of {listed(lost)} share a fold. So `population` leaves them out of "
+                "the calibrators' thresholds, saved ones too, but not out of the raw score's. "
+                "Lower `folds`, or add people."
+            )
     if results.nameless:
         yield (
             "The pairs name no identities, so each is taken as independent. If a person is in "
@@ -86,6 +96,8 @@ def pairs_counted(results: Results) -> str:
 
     everyone = raw.loc[ALL]
     genuine = f"{everyone['genuine']:,.0f} genuine pairs"
+    if everyone["genuine"] < everyone["genuine_represented"]:
+        genuine += f" (a sample of about {everyone['genuine_represented']:,.0f})"
     kind = "impostor pairs" + " within a group" * bool(
         results.groups and not raw["impostors"].get(MIXED)
     )
@@ -99,7 +111,7 @@ def pairs_counted(results: Results) -> str:
         text = f"The raw score is judged on {genuine} and {impostors(everyone)} {kind}."
         if results.calibrators:
             within = results.points(results.calibrators[0], results.wheres[-1]).loc[ALL]
-            text += f" A calibrator is judged on {impostors(within)} of those that share a fold."
+            text += f" A calibrator is judged on {impostors(within)} whose people share a fold."
     weights = raw["weight"].drop(ALL).loc[lambda own: own > 0]
     if len(weights) < 2 and asked.population == PAIRS:
         return text

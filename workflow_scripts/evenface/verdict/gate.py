@@ -41,7 +41,9 @@ def _checks(results: Results, gate: Mapping[str, Any]) -> Iterator[dict[str, Any
             try:
                 _check_measured(points, rate)
                 what, value = (
-                    _ratio(points, gaps, rate, how) if is_ratio else _highest(points, rate, how)
+                    _ratio(points, gaps, rate, how)
+                    if is_ratio
+                    else _highest(_without_strays(results, points, rate), rate, how)
                 )
                 shown = "unbounded" if math.isinf(value) else written(value)
                 outcome = f"{what} is {shown}, and the limit is {written(gate[limit])}"
@@ -85,6 +87,14 @@ def _ratio(points: pd.DataFrame, gaps: pd.DataFrame, rate: str, how: str) -> tup
     halves = 0.5 / compared["impostors" if rate == "fmr" else "genuine"]
     lowest = compared[rate].mask(compared[rate] == 0, halves).min()
     return f"{what}, with half an error for a group that has none,", gap["worst"] / lowest
+
+
+def _without_strays(results: Results, points: pd.DataFrame, rate: str) -> pd.DataFrame:
+    """Leave out `mixed` and `unknown` if they are a few of every pair, as one odd label gives."""
+    generated = pd.notna(points.loc[ALL].get("impostors_available"))
+    if not (generated and results.counting and results.counting.every_pair):
+        return points
+    return points[~points.index.isin(NOT_IN_GAPS) | (points[f"{rate}_supported"] == 1)]
 
 
 def _highest(points: pd.DataFrame, rate: str, how: str) -> tuple[str, float]:

@@ -15,7 +15,7 @@ from evenface.report.study_tables import rate_of
 
 NAMES = {"fmr": "False match rate", "fnmr": "False non-match rate"}
 KEY = (
-    "Bars are 95% intervals from resampling people. A hollow dot rests on too few pairs, and an "
+    "Bars are 95% intervals. A hollow dot rests on too few pairs, and an "
     "arrowhead at the edge means that no error was seen."
 )
 

@@ -6,21 +6,36 @@ needs its file in ./weights or in the folder that EVENFACE_TEST_WEIGHTS names.
 
 import os
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from pathlib import Path
+
+import numpy as np
 
 from benchmarks import NotMeasured, Ratio, compare
 from benchmarks.face_inputs import PHOTOS_VARIABLE, photo_files
 from evenface.faces.decode import decode
-from evenface.faces.detect import BATCH, load_finder
+from evenface.faces.detect import BATCH, Face, load_finder
 from evenface.faces.orientation import TURNS
 from evenface.faces.records import DETECTORS
 
 PHOTOS = {"retinaface_mobilenet": 1200, "mtcnn": 200}
 NEVER = 1e-300
 """A `sure_confidence` that every face reaches, so that no photo with a face is tried turned."""
+
+
+def outcome(face: Face, needed: int) -> str:
+    """Say what became of a photo that needed this turn."""
+    if face.status != "ok":
+        return "no face"
+    if face.turned_degrees == needed:
+        return "right"
+    if face.turned_degrees:
+        return "turned wrongly"
+    return "left, with a remark" if "not upright" in face.detail else "left, with no remark"
 
 
 def run() -> Iterator[Ratio]:
@@ -37,31 +52,17 @@ def run() -> Iterator[Ratio]:
         find = load_finder(detector, weights, "cpu")
         plain = load_finder(replace(detector, sure_confidence=NEVER), weights, "cpu")
         # The sides take turns batch by batch, and a round is the sum over all of them.
+        timed = partial(compare, "", "", rounds=2, warm_up=False, clock=time.process_time)
         batches = [
-            compare(
-                "",
-                "",
-                partial(find, part),
-                partial(plain, part),
-                None,
-                None,
-                2,
-                False,
-                time.process_time,
-            )
+            timed(partial(find, part), partial(plain, part))
             for part in (photos[start : start + BATCH] for start in range(0, count, BATCH))
         ]
-        ours, theirs = (
-            [sum(getattr(batch, side)[turn] for batch in batches) for turn in (0, 1)]
-            for side in ("ours", "theirs")
-        )
+        ours = np.sum([batch.ours for batch in batches], axis=0).tolist()
+        theirs = np.sum([batch.theirs for batch in batches], axis=0).tolist()
         yield Ratio(f"Upright photos, {name}", "trying no turns", ours, theirs, 0.952, count)
-        turns = [TURNS[at % 3] for at in range(count // 2)]
-        lying = [
-            photo().rotate(-turn, expand=True) for photo, turn in zip(photos, turns, strict=False)
-        ]
-        right = sum(
-            find([photo.copy])[0].turned_degrees == turn
-            for photo, turn in zip(lying, turns, strict=True)
+        upright = Counter(outcome(find([photo])[0], 0) for photo in photos)
+        lying = Counter(
+            outcome(find([photo().rotate(-turn, expand=True).copy])[0], turn)
+            for photo, turn in zip(photos[::2], cycle(TURNS))
         )
-        print(f"    Turned photos that were put upright: {right} of {len(turns)}")
+        print(f"    Upright photos: {dict(upright)}\n    Turned photos: {dict(lying)}")

@@ -123,6 +123,25 @@ def _print_row(label, name, make, measure, targets, shipped_from=shipped_from):
     print(f"| {label} | `{name}` | {' | '.join(cells)} |", flush=True)
 
 
+def every_pair_rows(new):
+    pairs, same, _ = embedding_study(0, people=60_000, pairs=400_000, photos=2)
+    highest = np.sort(pairs.scores[~same])[-20_000:]
+
+    def of_cosines(shipped, target):
+        return shipped.decide_scores(highest, target).sum() / (~same).sum()
+
+    for people, name, measure, targets in (
+        (420, "beta", of_cosines, [0.01, 0.001]),
+        (120, "beta", of_cosines, [0.01, 0.001]),
+        (420, "ac_linear", partial(fmr_of_embeddings, new=new), [0.01]),
+    ):
+        label, make = (
+            f"Embeddings of {people} people, every pair",
+            partial(embedding_study, people=people),
+        )
+        _print_row(label, name, make, measure, targets, shipped_from_every_pair)
+
+
 def main():
     for label, design in {
         "400 people, 61,200 impostor pairs": {},
@@ -135,13 +154,7 @@ def main():
     for name in ("faircal", "ac_linear", "ac_mlp", "cohort"):
         label = "Embeddings of 420 people, 6,000 impostor pairs"
         _print_row(label, name, embedding_study, partial(fmr_of_embeddings, new=new), [0.01])
-    new = partial(fmr_of_embeddings, new=embedding_study(0, people=60_000, pairs=400_000, photos=2))
-    for people, name in ((420, "beta"), (120, "beta"), (420, "ac_linear")):
-        label, make = (
-            f"Embeddings of {people} people, every pair",
-            partial(embedding_study, people=people),
-        )
-        _print_row(label, name, make, new, [0.01, 0.001], shipped_from_every_pair)
+    every_pair_rows(new)
 
 
 if __name__ == "__main__":

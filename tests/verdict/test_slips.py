@@ -129,3 +129,12 @@ def test_a_group_that_no_fold_can_judge_is_said_to_be_left_out_of_the_population
     assert "No two people of 'c' share a fold" in caveats[0]
     with pytest.raises(InputError, match="for a calibrator two in one fold"):
         verdict(*data, calibrators=["beta"], population="c")
+
+
+def test_a_gate_on_the_lower_limit_still_sees_a_gap_to_a_group_with_few_errors():
+    table = scores().assign(group=np.repeat(["a", "b"], [1800, 4200]))
+    table.loc[(table["group"] == "b") & (table["same"] == 0), "score"] += 24
+    gate = {"max_fmr_ratio": 1.5, "judge_on": "lower_limit"}
+    result = evenface.measure(table, gate=gate, **QUICK)
+    assert result.gaps.query("rate == 'fmr'")["best_group"].item() == ""
+    assert not result.summary["gate"]["passed"]

@@ -227,8 +227,8 @@ def gap_interval(rates: Estimate, against: np.ndarray | bool = True) -> Interval
     """Return the interval on the highest rate minus the lowest. Above 0, the groups differ.
 
     Any two groups could lift the lower limit by chance, so it gets Bonferroni's correction, and
-    only the groups that `against` marks can be the lower of the two. The upper limit can fail only
-    through the two that truly differ most, and needs no correction.
+    only the groups that `against` marks can be the lower of the two, if there are any. The upper
+    limit can fail only through the two that truly differ most, and needs no correction.
     """
     if rates.value.size < 2:
         return NO_INTERVAL
@@ -236,7 +236,7 @@ def gap_interval(rates: Estimate, against: np.ndarray | bool = True) -> Interval
     _, high = _differences(rates, rates, ALPHA)
     others = ~np.eye(rates.value.size, dtype=bool)
     highest = high[others].max(keepdims=True).clip(max=1)
-    return low[others & against].max(initial=0, keepdims=True), highest
+    return low[others & _lower(rates, against)].max(initial=0, keepdims=True), highest
 
 
 def ratio_interval(rates: Estimate, against: np.ndarray | bool = True) -> Interval:
@@ -247,9 +247,14 @@ def ratio_interval(rates: Estimate, against: np.ndarray | bool = True) -> Interv
     if rates.value.size < 2:
         return NO_INTERVAL
     others = ~np.eye(rates.value.size, dtype=bool)
-    lowest = _lowest_ratios(rates, _alpha_for_each_pair(rates))[others & against]
+    lowest = _lowest_ratios(rates, _alpha_for_each_pair(rates))[others & _lower(rates, against)]
     least = _lowest_ratios(rates, ALPHA)[others].min()
     return lowest.max(initial=1, keepdims=True), np.array([1 / least if least > 0 else np.inf])
+
+
+def _lower(rates: Estimate, against: np.ndarray | bool) -> np.ndarray | bool:
+    """Return the groups to set others against: all, if none but the highest is marked."""
+    return against if (against & (rates.value < rates.value.max())).any() else True
 
 
 def _lowest_ratios(rates: Estimate, alpha: float) -> np.ndarray:

@@ -76,7 +76,8 @@ def test_a_damaged_file_is_refused(saved, damage):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
-    saved.write_bytes(saved.read_bytes().replace(b'"format_version":"1"', b'"format_version":"2"'))
+    now, later = (b'"format_version":"%d"' % (storage.FORMAT_VERSION + n) for n in (0, 1))
+    saved.write_bytes(saved.read_bytes().replace(now, later))
     with pytest.raises(InputError, match="Upgrade"):
         storage.load(saved)
 

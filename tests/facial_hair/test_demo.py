@@ -29,7 +29,7 @@ def test_paint_lies_where_the_labels_say():
 
 
 def test_the_training_set_reads_as_fh37k_with_valid_labels(tmp_path, monkeypatch):
-    monkeypatch.setattr(demo, "PHOTOS_EACH", 1)
+    monkeypatch.setattr("evenface.datasets.demo.PHOTOS_EACH", 1)
     demo_photos.write_training_set(tmp_path)
     photos = labels.read_labels(demo.training_files(tmp_path))
     assert [len(labels.present(photos, split)) for split in labels.SPLITS] == [126, 12, 24]

@@ -159,7 +159,7 @@ def test_the_warning_on_small_groups_gives_the_pairs_that_are_lost():
     absent, short = notes_on_small_groups(labels, 2, 0, 200)
     genuine = make_pairs(images, 2).query("same == 1").groupby("group").size()
     assert genuine.to_dict() == {"Large": 24, "Small": 8}
-    assert "no results: 'Tiny'." in absent
+    assert "papers' tables: 'Tiny'." in absent
     assert "56 of 64 in 'Small'." in short
 
 

@@ -54,6 +54,7 @@ def released(release, tmp_path_factory):
     study.dataset |= {"calibrators": [], "detector": "mtcnn"}
     add_library(release / "workflow_scripts")  # which only the release's jobs have on their path
     study.run(*TARGETS, root=release)
+    shutil.rmtree(release / "workflow_scripts" / "torchextra.dist-info")
     return study, shutil.copytree(study.results / "staff", study.folder / "released")
 
 

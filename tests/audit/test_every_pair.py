@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import evenface
+from evenface.analyses import comparison
 from evenface.calibrators.contract import Pairs
 from evenface.core import curves, every_pair, tables
 from evenface.errors import InputError
@@ -145,3 +146,19 @@ def test_a_population_may_be_typed_in_any_case():
         for population in ({"A": 20, "B": 60}, {"a": 0.25, "b": 0.75})
     )
     pd.testing.assert_frame_equal(typed, clean)
+
+
+def test_models_are_compared_on_every_pair():
+    table, vectors = brute_force.people_of(0, (("a", 30), ("b", 20)), photos=(3, 6))
+    models = {"old": vectors + 0.4 * np.random.default_rng(0).normal(size=vectors.shape)}
+    models["new"], misses = vectors, []
+    studies = {name: evenface.measure(table, own, **QUICK).study for name, own in models.items()}
+    found = comparison.run(studies, comparison.Settings([0.01, 0.05], 100, 0))["comparison"]
+    for own in models.values():
+        pairs = brute_force.all_pairs(table, own)
+        impostors = np.sort(pairs.query("not same")["score"])[::-1]
+        misses.append((pairs.query("same")["score"] <= impostors[len(impostors) // 100]).mean())
+    row = found.set_index(["group", "metric"]).loc["all", "fnmr@0.01"]
+    assert row["pairs"] == len(pairs)
+    assert row["ci_low"] < row["difference"] == pytest.approx(misses[1] - misses[0])
+    assert row["ci_high"] < 0

@@ -3,6 +3,9 @@
 import pandas as pd
 import pytest
 
+from evenface.core.results import Results
+from evenface.steps.tables import read_results
+from evenface.verdict.summary import summarise
 from tests.release import study
 from tests.release.history import FROZEN
 from tests.workflow.runs import read
@@ -40,3 +43,15 @@ def test_a_table_keeps_its_columns_and_values(name, tables):
     pd.testing.assert_frame_equal(
         found[fixed], released[fixed], check_dtype=False, rtol=1e-5, atol=1e-6
     )
+
+
+def test_the_release_s_tables_still_give_a_verdict():
+    names = "metrics", "operating_points", "gaps"
+    old = [read_results(FROZEN / f"tables/every/external/{name}.csv.gz") for name in names]
+    targets = sorted(old[1]["target_fmr"].dropna().unique())
+    gate = {"max_fnmr": 1, "calibrator": "raw", "judge_on": "estimate"}
+    verdict = summarise([Results("every", "external", targets, *old)], {}, gate)
+    everyone = old[1].query("calibrator == 'raw' and attribute == 'group' and group == 'all'")
+    findings = verdict["studies"][0]["findings"]
+    assert [one["fnmr"]["everyone"] for one in findings] == everyone["fnmr"].tolist()
+    assert verdict["gate"]["checks"]

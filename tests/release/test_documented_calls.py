@@ -13,7 +13,9 @@ from sklearn.metrics import roc_auc_score
 
 import evenface
 from evenface.__main__ import parser
+from evenface.beard_study.photos import Faces
 from evenface.beard_study.study import analyse
+from evenface.beard_study.tally import Tally
 from evenface.calibrators import catalogue, storage
 from evenface.calibrators.contract import Calibrator, Pairs
 from evenface.calibrators.features import cosines
@@ -138,6 +140,7 @@ def test_all_pairs(people):
     threshold, above = pairs.threshold_at_fmr(0.01)
     assert (pairs.impostors, len(above.score)) == (len(scores), len(scores) // 100)
     assert threshold == pytest.approx(np.sort(scores)[-1 - len(scores) // 100])
+    assert list(above._asdict()) == ["first", "second", "score"]
 
 
 @pytest.mark.parametrize("with_paths", [False, True])
@@ -225,3 +228,15 @@ def test_a_detector_and_a_network_load_from_their_modules(dlib_weights):
 )
 def test_a_command_takes_its_flags(words):
     assert parser().parse_args(words.split()).command == words.split()[0]
+
+
+def test_the_beard_study_s_tally_takes_what_all_pairs_gives(people):
+    vectors, person = people[0], np.arange(240) // 4
+    faces, pairs = Faces(vectors, person, person, person % 3), AllPairs(vectors, person)
+    threshold, above = pairs.threshold_at_fmr(0.01)
+    tally = Tally(faces, np.full(6, threshold))
+    tally.add_impostors(above)
+    for batch in pairs.genuine([threshold]):
+        tally.add_genuine(batch)
+    everyone = tally.table(0.01).iloc[-1]
+    assert (everyone["false_matches"], everyone["genuine"]) == (pairs.impostors // 100, 60 * 6)

@@ -8,6 +8,7 @@ import pandas as pd
 from evenface.analyses.beards.photos import Faces
 from evenface.analyses.beards.rates import CategoryRates
 from evenface.core import tally
+from evenface.core.all_pairs import Scored
 from evenface.core.confidence import effective_trials
 from evenface.core.listed import ListedPairs, people_of_sides, sides_of
 from evenface.core.sources import Block, Floor, PairSource
@@ -64,13 +65,13 @@ class Tally(CategoryRates):
         super().__init__(faces, next(both), next(both), thresholds, np.zeros(len(thresholds), int))
         self.impostor.add_every_pair(np.arange(len(faces.person)), None, 1)
 
-    def add_impostors(self, pairs: Block) -> None:
+    def add_impostors(self, pairs: Scored) -> None:
         """Count those of these impostor pairs that match."""
-        self.impostor.add_errors(pairs, [self._matches(pairs)])
+        self.impostor.add_errors(Block(*pairs), [self._matches(pairs)])
 
-    def add_genuine(self, pairs: Block) -> None:
+    def add_genuine(self, pairs: Scored) -> None:
         """Count these genuine pairs, and those of them that do not match."""
-        self.genuine.add(pairs, [~self._matches(pairs)])
+        self.genuine.add(Block(*pairs), [~self._matches(pairs)])
 
-    def _matches(self, pairs: Block) -> np.ndarray:
+    def _matches(self, pairs: Scored) -> np.ndarray:
         return pairs.score > self.thresholds[self.faces.category(pairs)]

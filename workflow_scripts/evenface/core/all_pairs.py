@@ -157,6 +157,18 @@ def _as_slice(rows: np.ndarray) -> np.ndarray | slice:
     return slice(int(rows[0]), int(rows[-1]) + 1) if (np.diff(rows) == 1).all() else rows
 
 
+class Scored(NamedTuple):
+    """What `AllPairs` gives its callers: pairs of rows, with `first` < `second`."""
+
+    first: np.ndarray
+    second: np.ndarray
+    score: np.ndarray
+
+    def where(self, chosen: np.ndarray) -> "Scored":
+        """Return the pairs that a mask or positions select."""
+        return Scored(*Block(*self).where(chosen))
+
+
 class AllPairs(ScreenedPairs):
     """Each unordered pair of rows, once, with `a` < `b`.
 
@@ -189,7 +201,7 @@ class AllPairs(ScreenedPairs):
             split = self._split
             yield own if split is None else own.where((own.a < split) & (own.b >= split))
 
-    def threshold_at_fmr(self, fmr: float) -> tuple[float, Block]:
+    def threshold_at_fmr(self, fmr: float) -> tuple[float, Scored]:
         """Return `rates.threshold_at_fmr` of all impostor scores, and the pairs above it."""
         if not 0 <= fmr < 1:
             raise InputError(f"A target FMR lies between 0 and 1, unlike {fmr}. 1% is 0.01.")
@@ -201,26 +213,22 @@ class AllPairs(ScreenedPairs):
             )
         self.room = 3 * allowed + (1 << 14)
         [threshold] = find_thresholds(self, [fmr])
-        return threshold, Block.joined(self.false_matches([threshold]))
+        return threshold, Scored(
+            *Block.joined(Block(*own) for own in self.false_matches([threshold]))
+        )
 
-    def false_matches(self, thresholds: Sequence[float]) -> Iterator[Block]:
+    def false_matches(self, thresholds: Sequence[float]) -> Iterator[Scored]:
         """Yield the impostor pairs above the lowest threshold, exact near each threshold."""
         lowest = min(thresholds)
         for block in self.impostor_blocks(lambda: lowest - self.margin):
-            yield block.where(self._exact_near(block, thresholds).score > lowest)
+            exact = self._exact_near(block, thresholds)
+            yield exact.where(exact.score > lowest)
 
-    def genuine(self, thresholds: Sequence[float]) -> Iterator[Block]:
+    def genuine(self, thresholds: Sequence[float]) -> Iterator[Scored]:
         """Yield all genuine pairs, exact near each threshold."""
         return (self._exact_near(block, thresholds) for block in self.genuine_blocks())
 
-    def _exact_near(self, block: Block, thresholds: Sequence[float]) -> Block:
+    def _exact_near(self, block: Block, thresholds: Sequence[float]) -> Scored:
         for threshold in set(thresholds):
             self.sharpen(block, threshold - self.margin, threshold + self.margin)
-        return block
-
-
-class Scored(Block):
-    """A `Block`, by its released name and fields."""
-
-    def __new__(cls, first: np.ndarray, second: np.ndarray, score: np.ndarray) -> "Scored":
-        return super().__new__(cls, first, second, score)
+        return Scored(*block)

@@ -34,16 +34,6 @@ class Block(NamedTuple):
         empty = cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
         return cls(*map(np.concatenate, zip(empty, *blocks, strict=True)))
 
-    @property
-    def first(self) -> np.ndarray:
-        """Another name for `a`."""
-        return self.a
-
-    @property
-    def second(self) -> np.ndarray:
-        """Another name for `b`."""
-        return self.b
-
 
 Rescore = Callable[[int, Block], Block]
 """Puts the logits of the calibrator that was fitted without a fold in place of a block's scores."""

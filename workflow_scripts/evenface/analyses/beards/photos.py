@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evenface.analyses.beards.categories import AREAS, CATEGORIES, CATEGORY_OF
+from evenface.core.all_pairs import Scored
 from evenface.core.breakdowns import Breakdown, by_table
 from evenface.core.people import People
 from evenface.core.rates import share
@@ -59,9 +60,9 @@ class Faces:
         """Return the breakdown of these photos' pairs into categories."""
         return by_table(list(CATEGORIES), CATEGORY_OF, self.area)
 
-    def category(self, pairs: Block) -> np.ndarray:
+    def category(self, pairs: Block | Scored) -> np.ndarray:
         """Return the position of each pair's category."""
-        return self.by_category().cells(pairs.a, pairs.b)
+        return self.by_category().cells(pairs[0], pairs[1])
 
 
 def screen(

@@ -10,6 +10,7 @@ Each module gets a process of its own. One with no `run` is a helper, or a comma
 """
 
 import os
+import resource
 import statistics
 import sys
 import time
@@ -59,6 +60,12 @@ class Ratio:
 def cores() -> int:
     """Return the number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def peak_gigabytes() -> float:
+    """Return the most memory that this process has held."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def compare(

@@ -4,8 +4,6 @@
 """
 
 import argparse
-import resource
-import sys
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -13,7 +11,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks import NotMeasured, Ratio, compare
+from benchmarks import NotMeasured, Ratio, compare, peak_gigabytes
 from evenface.analyses.beards.categories import AREAS, CATEGORIES, CATEGORY_OF
 from evenface.analyses.beards.photos import Faces
 from evenface.analyses.beards.rates import count_rules
@@ -125,10 +123,9 @@ def main() -> None:
     result = analyse(
         faces.vectors, photos, study="men", reference_group="men", device=settings.device
     )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(
         f"{result.fmr['pairs'].iloc[-1]:,} impostor pairs in {time.process_time() - start:.0f} s "
-        f"of processor time and {peak / (1e9 if sys.platform == 'darwin' else 1e9 / 1024):.2f} GB"
+        f"of processor time and {peak_gigabytes():.2f} GB"
     )
 
 

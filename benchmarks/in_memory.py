@@ -5,13 +5,12 @@ to a person. The time includes evenface's imports.
 """
 
 import argparse
-import resource
-import sys
 import time
 
 import numpy as np
 import pandas as pd
 
+from benchmarks import peak_gigabytes
 from benchmarks.simulated import people
 
 
@@ -30,10 +29,9 @@ def main() -> None:
 
     result = evenface.measure(*data, calibrators=["beta"], **options)
     seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     everyone = result.operating_points.query("group == 'all'").groupby("calibrator", sort=False)
     print(everyone[["genuine", "impostors", "impostors_available"]].first())
-    print(f"{seconds:.1f} s and {peak / (1e9 if sys.platform == 'darwin' else 1e9 / 1024):.2f} GB")
+    print(f"{seconds:.1f} s and {peak_gigabytes():.2f} GB")
 
 
 if __name__ == "__main__":

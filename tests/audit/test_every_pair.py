@@ -156,8 +156,8 @@ def test_models_are_compared_on_every_pair():
     found = comparison.run(studies, comparison.Settings([0.01, 0.05], 100, 0))["comparison"]
     for own in models.values():
         pairs = brute_force.all_pairs(table, own)
-        impostors = np.sort(pairs.query("not same")["score"])[::-1]
-        misses.append((pairs.query("same")["score"] <= impostors[len(impostors) // 100]).mean())
+        errors = brute_force.counts(pairs, brute_force.threshold(pairs, 0.01, None)).loc["all"]
+        misses.append(errors["false_non_matches"] / errors["genuine"])
     row = found.set_index(["group", "metric"]).loc["all", "fnmr@0.01"]
     assert row["pairs"] == len(pairs)
     assert row["ci_low"] < row["difference"] == pytest.approx(misses[1] - misses[0])

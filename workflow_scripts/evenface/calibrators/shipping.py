@@ -140,10 +140,12 @@ def _thresholds(
 
 def _repeats(study: Study, name: str) -> float:
     """Return how often a given list holds each of its highest impostor pairs, on average."""
+    if study.generated:
+        return 1.0
     rows = study.listed.assign(logit=study.held_out(study.logits[name]))
     rows = rows.query("same == 0 and identity_a != '' and identity_b != ''").nlargest(100, "logit")
     times = rows.value_counts(["identity_a", "identity_b", "logit"])
-    return 1.0 if study.generated or rows.empty else (times @ times) / len(rows)
+    return 1.0 if rows.empty else (times @ times) / len(rows)
 
 
 def _shift(study: Study, name: str, shipped: np.ndarray, rate: float) -> float:

@@ -213,9 +213,7 @@ class AllPairs(ScreenedPairs):
             )
         self.room = 3 * allowed + (1 << 14)
         [threshold] = find_thresholds(self, [fmr])
-        return threshold, Scored(
-            *Block.joined(Block(*own) for own in self.false_matches([threshold]))
-        )
+        return threshold, Scored(*Block.joined(self.false_matches([threshold])))
 
     def false_matches(self, thresholds: Sequence[float]) -> Iterator[Scored]:
         """Yield the impostor pairs above the lowest threshold, exact near each threshold."""

@@ -39,12 +39,14 @@ def effective_trials(
     assert source.by_group is not None
     # A few errors cannot show that errors come in clusters, so a looser threshold is asked too.
     enough = _ERRORS_TO_SHOW_CLUSTERING / sum(source.counted.values())
-    asked = [min(rate, 0.5) for fmr in targets for rate in (fmr, max(fmr, enough))]
-    points = [Point(found, inclusive=True) for found in find_thresholds(source, asked, shares)]
+    both = [min(rate, 0.5) for fmr in targets for rate in (fmr, max(fmr, enough))]
+    asked, places = np.unique(both, return_inverse=True)
+    thresholds = find_thresholds(source, asked.tolist(), shares)
+    points = [Point(found, inclusive=True) for found in thresholds]
     counts = count(source, points, {GROUP: source.by_group}, people, shares=shares)
     rates = [counts.fmr(GROUP, index) for index in range(len(points))]
     student = (ndtri(confidence) / stdtrit(max(rates[0].people[0] - 1, 1), confidence)) ** 2
-    sizes = np.reshape([_trials(rate, repeats) for rate in rates], (-1, 2)).min(axis=1)
+    sizes = np.array([_trials(rate, repeats) for rate in rates])[places].reshape(-1, 2).min(axis=1)
     return (student * sizes).tolist(), int(counts.impostor[GROUP].people()[0])
 
 

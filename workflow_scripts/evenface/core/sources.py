@@ -29,7 +29,7 @@ class Block(NamedTuple):
         return Block(self.a[chosen], self.b[chosen], self.score[chosen])
 
     @classmethod
-    def joined(cls, blocks: Iterable["Block"]) -> "Block":
+    def joined(cls, blocks: Iterable[tuple[np.ndarray, ...]]) -> "Block":
         """Return the pairs of all the blocks, in order."""
         empty = cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
         return cls(*map(np.concatenate, zip(empty, *blocks, strict=True)))

@@ -28,20 +28,22 @@ REACHED = 0.9
 
 def supported_rates(counts: Counts, attribute: str, index: int) -> tuple[np.ndarray, np.ndarray]:
     """Return, for everyone and each cell, whether enough pairs support its FMR, and its FNMR."""
-    target, pairs = counts.points[index].target, counts.fmr(attribute, index).pairs[0]
-    steady = math.isnan(target) or enough_errors(pairs * target)
-    fmr, fnmr = large_enough(counts, attribute, index)
+    target = counts.points[index].target
+    rates = counts.fmr(attribute, index), counts.fnmr(attribute, index)
+    steady = math.isnan(target) or enough_errors(rates[0].pairs[0] * target)
+    fmr, fnmr = large_enough(counts, attribute, index, *rates)
     return steady & fmr, steady & fnmr
 
 
-def large_enough(counts: Counts, attribute: str, index: int) -> tuple[np.ndarray, np.ndarray]:
+def large_enough(
+    counts: Counts, attribute: str, index: int, fmr: Estimate, fnmr: Estimate
+) -> tuple[np.ndarray, np.ndarray]:
     """Return which cells others may be compared with, in FMR and in FNMR.
 
     That asks less than `supported_rates`: a threshold that is rough for its target is still one
     threshold for everyone.
     """
     point = counts.points[index]
-    fmr, fnmr = counts.fmr(attribute, index), counts.fnmr(attribute, index)
     people = counts.impostor[attribute].people(), counts.genuine[attribute].people()
     return (
         enough(fmr.value, fmr.pairs, people[0], _expected_fmr(point, fmr.value[0])),
@@ -59,7 +61,7 @@ def fnmr_interval(counts: Counts, attribute: str, index: int) -> intervals.Inter
     low, high = intervals.rate_interval(fnmr)
     if not counts.neighbours or math.isnan(counts.points[index].target):
         return low, high
-    if counts.tied[index] <= 1 or _reached(counts, attribute, index):
+    if counts.tied[index] <= 1 or _reached(counts.points[index], counts.fmr(attribute, index)):
         wider = intervals.rate_interval(
             fnmr.with_influence(counts.influence("fnmr", attribute, index))
         )
@@ -67,8 +69,8 @@ def fnmr_interval(counts: Counts, attribute: str, index: int) -> intervals.Inter
     return low, high
 
 
-def _reached(counts: Counts, attribute: str, index: int) -> bool:
-    return not counts.fmr(attribute, index).value[0] < REACHED * counts.points[index].target
+def _reached(point: Point, fmr: Estimate) -> bool:
+    return not fmr.value[0] < REACHED * point.target
 
 
 def _expected_fmr(point: Point, everyone: float) -> float:
@@ -120,7 +122,7 @@ def operating_points(
             "weight": np.r_[1, counts.group_weights()] if attribute == GROUP else np.nan,
             "impostors_available": could_give,
             "genuine_represented": genuine.represented().round().astype(np.int64),
-            "reached": int(_reached(counts, attribute, index)),
+            "reached": int(_reached(point, fmr)),
             "tied": counts.tied[index] if counts.tied else np.nan,
         }
         parts.append(pd.DataFrame(columns))
@@ -156,7 +158,7 @@ def gaps(counts: Counts, attribute: str) -> Iterator[tuple]:
     names = np.array([ALL, *counts.breakdowns[attribute].names], dtype=object)
     for index, point in enumerate(counts.points):
         estimates = counts.fmr(attribute, index), counts.fnmr(attribute, index)
-        holds = large_enough(counts, attribute, index)
+        holds = large_enough(counts, attribute, index, *estimates)
         for rate, everyone, supported in zip(CLAIMS, estimates, holds, strict=True):
             compared = ~np.isin(names, [ALL, *NOT_IN_GAPS]) & ~np.isnan(everyone.value)
             if compared.sum() > 1:

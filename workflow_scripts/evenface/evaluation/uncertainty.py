@@ -69,7 +69,7 @@ class Uncertainty:
         estimates = counts.fmr(GROUP, index), counts.fnmr(GROUP, index)
         names = ("fmr", "fmr_gap"), ("fnmr", "tpr_gap")
         for (rate, gap), estimate, holds in zip(
-            names, estimates, large_enough(counts, GROUP, index), strict=True
+            names, estimates, large_enough(counts, GROUP, index, *estimates), strict=True
         ):
             groups, against = estimate.of(compared), holds[compared & ~np.isnan(estimate.value)]
             limits[at(gap, target)] = intervals.gap_interval(groups, against)

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from evenface.core.results import Results
-from evenface.verdict.choices import choose_calibrator, choose_model
+from evenface.verdict.choices import choose_calibrator
 from evenface.verdict.findings import caveats, finding, pairs_counted
 from evenface.verdict.gate import judge
+from evenface.verdict.models import choose_model
 from evenface.verdict.slips import at_chance, unlikely_thresholds
 
 

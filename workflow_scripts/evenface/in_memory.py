@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenface.analyses import Analysis, registry
+from evenface.analyses import Analysis, asked_for
 from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.calibrators.contract import Calibrator
 from evenface.calibrators.production import ShippedCalibrator
@@ -53,7 +53,7 @@ class Measurement:
         self._notes, paired = dataset.notes, self._paired(dataset)
         self.study = self._study(dataset, paired)
         self.tables = {"pairs": paired.pairs, "pair_counts": paired.accounts}
-        for analysis in (one for one in registry().values() if one.scope != "dataset"):
+        for analysis in asked_for(self._config):
             found = self._run(analysis)
             self.tables |= {name: found[name].reset_index(drop=True) for name in analysis.files}
         cosine = self.study.embeddings is not None
@@ -76,7 +76,8 @@ class Measurement:
 
     def __repr__(self) -> str:
         [study], gate = self.summary["studies"], self.summary["gate"]
-        texts = [one["text"] for one in (gate, *study["findings"], study["calibrator"]) if one]
+        told = gate, *study["findings"], *study["analyses"], study["calibrator"]
+        texts = [one["text"] for one in told if one]
         return "\n\n".join([*study["warnings"], *texts, *study["caveats"], *self._notes])
 
     def save_calibrator(self, name: str, path: Path | str) -> ShippedCalibrator:

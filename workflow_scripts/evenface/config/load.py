@@ -34,6 +34,8 @@ def schema(own_models: Iterable[str] = ()) -> dict[str, Any]:
     top = whole["properties"]
     dataset = top["datasets"]["additionalProperties"]["properties"]
     dataset |= _keys_of_analyses()
+    for analysis in registry().values():
+        top["gate"]["properties"] |= analysis.limits
     for names in (top["calibrators"], dataset["calibrators"], dataset["per_group_fits"]):
         names["items"]["enum"] = list(CALIBRATORS)
     top["calibrator_settings"]["properties"] = {
@@ -133,8 +135,15 @@ def _as_meant(name: str, given: Any) -> Any:
 
 
 def _check_gate(gate: Mapping[str, Any], datasets: Mapping[str, Any]) -> None:
-    if not any(key.startswith("max_") for key in gate):
+    if not gate.keys() - {"calibrator", "judge_on"}:
         raise InputError("Config: the gate has no limit. Add one, such as `max_fmr_ratio: 3`.")
+    for analysis in registry().values():
+        limits = [limit for limit in analysis.limits if limit in gate]
+        if limits and analysis.when and not any(map(analysis.runs_on, datasets.values())):
+            raise InputError(
+                f"Config: gate.{limits[0]} has nothing to judge. "
+                f"Add `{analysis.when}` to a data set."
+            )
     for name, settings in datasets.items():
         if gate["calibrator"] not in (methods := [RAW, *settings["calibrators"]]):
             raise InputError(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from evenface.analyses import registry
+from evenface.analyses import behind
 from evenface.calibrators.production import ShippedCalibrator
 from evenface.core.names import FOLD_MEAN, POOLED
 from evenface.core.results import Results, Tables
@@ -16,7 +16,7 @@ from evenface.report.shipping_section import shipping_section
 
 def of_study(results: Results, figures: Path, shipped: Sequence[ShippedCalibrator]) -> Chapter:
     """Return each analysis's sections on one data set and model. They draw into `figures`."""
-    analyses = (one for one in registry().values() if one.scope != "dataset")
+    analyses = behind(results.tables)
     sections = [own for one in analyses for own in one.module.sections(results, figures)]
     sections += [shipping_section(results, shipped)] if shipped else []
     return Chapter(f"{results.model} on {results.dataset}", sections, figures)
@@ -35,12 +35,11 @@ def of_data(dataset: str, faces: pd.DataFrame | None, accounts: pd.DataFrame | N
 
 def overview(studies: Sequence[Results], of_datasets: Mapping[str, Tables]) -> Chapter:
     """Return what spans models and data sets."""
-    analyses = [one for one in registry().values() if one.scope == "dataset"]
     sections = [
         own
-        for item in of_datasets.items()
-        for one in analyses
-        for own in one.module.sections(*item)
+        for dataset, tables in of_datasets.items()
+        for one in behind(tables)
+        for own in one.module.sections(dataset, tables)
     ]
     section = Section("", [overview_tables.all_studies(studies, s) for s in (FOLD_MEAN, POOLED)])
     if used := dict.fromkeys(name for results in studies for name in results.calibrators):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from evenface.analyses import registry
 from evenface.calibrators.production import load
 from evenface.core.settings import Counting
 from evenface.files import replacing_folder
@@ -26,7 +27,8 @@ def run(job: Exhibits) -> None:
 
 
 def _calibration(job: Exhibits, study: Path, figures: Path) -> Chapter:
-    results = studies.read_results(study, Counting(**job.counting), job.cosine)
+    analyses = [registry()[name] for name in job.analyses]
+    results = studies.read_results(study, analyses, Counting(**job.counting), job.cosine)
     shipped = [load(study / "calibrators" / f"{name}.safetensors") for name in results.calibrators]
     return chapters.of_study(results, figures, shipped)
 

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
+from evenface.analyses import asked_for
 from evenface.core.names import RESULTS_VERSION
 from evenface.core.settings import Counting
 from evenface.files import replacing
@@ -35,16 +36,18 @@ def run(job: WriteReport) -> None:
     """Gather what the other steps left in the folder of results."""
     plan = Plan.of(job.plan)
     config = plan.config
+    of_each = {name: config | own for name, own in config["datasets"].items()}
     judged = [
         studies.read_results(
             plan.results / name / model,
-            Counting.of(config | config["datasets"][name]),
+            asked_for(of_each[name]),
+            Counting.of(of_each[name]),
             plan.datasets[name].gives != "scores",
         )
         for name, model in plan.studies()
     ]
     of_datasets = {
-        name: studies.read_tables(plan.results / name, of_dataset=True)
+        name: studies.read_tables(plan.results / name, asked_for(of_each[name], of_dataset=True))
         for name, dataset in plan.datasets.items()
         if dataset.folds and len(dataset.models) > 1
     }
@@ -64,7 +67,7 @@ def run(job: WriteReport) -> None:
     write_tables(chapters, job.tables)
     notes = {name: dataset.notes for name, dataset in plan.datasets.items()}
     comparisons = {name: tables["comparison"] for name, tables in of_datasets.items()}
-    verdict = summarise(judged, comparisons, config.get("gate"))
+    verdict = summarise(judged, comparisons, config.get("gate"), of_datasets)
     for study in verdict["studies"]:
         for warning in study["warnings"]:
             log.warning("evenface: data set '%s': %s", study["dataset"], warning)

@@ -1,13 +1,13 @@
 """Reading one data set and model: the study that analyses are given, and the tables they wrote."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evenface.analyses import registry
+from evenface.analyses import Analysis
 from evenface.calibrators.storage import load
 from evenface.core.results import Results, Tables
 from evenface.core.settings import Counting
@@ -56,15 +56,17 @@ def read_study(
     return Study(counting=Counting(**counting or {}), higher_is_same=higher_is_same, **parts)
 
 
-def read_tables(folder: Path, of_dataset: bool = False) -> Tables:
-    """Return the analyses' tables in a model's folder, or in a data set's."""
-    analyses = (one for one in registry().values() if (one.scope == "dataset") == of_dataset)
+def read_tables(folder: Path, analyses: Iterable[Analysis]) -> Tables:
+    """Return these analyses' tables. The folder may also hold those of an earlier config."""
     return _OnDemand(
         {name: folder / file for one in analyses for name, file in one.files.items()},
         lambda file: (tables.read_results if file.suffix == ".csv" else pd.read_parquet)(file),
     )
 
 
-def read_results(folder: Path, counting: Counting, cosine: bool) -> Results:
+def read_results(
+    folder: Path, analyses: Iterable[Analysis], counting: Counting, cosine: bool
+) -> Results:
     """Read `<dataset>/<model>`."""
-    return Results.of(folder.parent.name, folder.name, read_tables(folder), counting, cosine)
+    found = read_tables(folder, analyses)
+    return Results.of(folder.parent.name, folder.name, found, counting, cosine)

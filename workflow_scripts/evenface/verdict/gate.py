@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from evenface.core.names import RAW
-from evenface.core.results import Results
+from evenface.core.results import Results, Tables
 from evenface.core.tables import counting_failures
 from evenface.groups import ALL, NOT_IN_GAPS
+from evenface.verdict import of_analyses
 from evenface.wording import factor, percent
 
 LIMITS = ("max_fmr_ratio", "max_fnmr_ratio", "max_fmr", "max_fnmr")
@@ -20,9 +21,16 @@ class _UnmeasuredError(Exception):
     """The message says why a limit cannot be judged."""
 
 
-def judge(studies: Sequence[Results], gate: Mapping[str, Any]) -> dict[str, Any]:
-    """Return whether every study keeps every limit, with each check."""
+def judge(
+    studies: Sequence[Results], gate: Mapping[str, Any], spanning: Sequence[tuple[str, Tables]] = ()
+) -> dict[str, Any]:
+    """Return whether every study keeps every limit, with each check.
+
+    `spanning` holds each data set that has several models, with the tables that span them.
+    """
     checks = [check for results in studies for check in _checks(results, gate)]
+    subjects: list[of_analyses.Subject] = [*studies, *spanning]
+    checks += [check for one in subjects for check in of_analyses.checks(one, gate)]
     failed = [check["text"] for check in checks if not check["passed"]]
     if not checks:
         failed = ["No pairs were scored."]

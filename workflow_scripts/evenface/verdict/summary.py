@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenface.core.results import Results
+from evenface.core.results import Results, Tables
+from evenface.verdict import of_analyses
 from evenface.verdict.choices import choose_calibrator
 from evenface.verdict.findings import caveats, finding, pairs_counted
 from evenface.verdict.gate import judge
@@ -19,8 +20,13 @@ def summarise(
     studies: Sequence[Results],
     comparisons: Mapping[str, pd.DataFrame],
     gate: Mapping[str, Any] | None,
+    of_datasets: Mapping[str, Tables] | None = None,
 ) -> dict[str, Any]:
-    """Return the verdict on each study, on each data set's models, and the gate's result."""
+    """Return the verdict on each study, on each data set's models, and the gate's result.
+
+    `of_datasets` holds, for each data set with several models, the tables that span them.
+    """
+    spanning = list((of_datasets or {}).items())
     whole = {
         "studies": [
             {
@@ -31,13 +37,15 @@ def summarise(
                 "calibrator": choose_calibrator(results),
                 "warnings": [*at_chance(results), *unlikely_thresholds(results)],
                 "counted": pairs_counted(results),
+                "analyses": list(of_analyses.findings(results)),
             }
             for results in studies
         ],
         "models": [
             choose_model(name, table, studies[0].targets) for name, table in comparisons.items()
         ],
-        "gate": judge(studies, gate) if gate else None,
+        "analyses": [found for one in spanning for found in of_analyses.findings(one)],
+        "gate": judge(studies, gate, spanning) if gate else None,
     }
     return dict(_plain(whole))
 

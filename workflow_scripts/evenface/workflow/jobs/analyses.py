@@ -81,6 +81,10 @@ def _rules(analysis: Analysis) -> Iterator[Rule]:
         raw = not of_dataset and at.wildcards.get("method", RAW) == RAW
         return asdict(Counting.of(at.config, raw)) if counts else None
 
+    def wanted(at: Context) -> bool:
+        enough_models = len(at.dataset.models) > 1 or not of_dataset
+        return has_pairs(at) and enough_models and analysis.runs_on(at.config)
+
     folder = "{dataset}" if of_dataset else paths.STUDY
     shared = {
         "analysis": setting(lambda at: analysis.name),
@@ -95,7 +99,7 @@ def _rules(analysis: Analysis) -> Iterator[Rule]:
     whole = Rule(
         analysis.rule,
         shared | reading | writing,
-        when=lambda at: has_pairs(at) and (len(at.dataset.models) > 1 or not of_dataset),
+        when=wanted,
         stage="calibration",
         step="analyse",
         imports=[f"evenface.analyses.{analysis.name}"],

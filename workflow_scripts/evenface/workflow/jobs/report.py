@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from evenface.analyses import registry
+from evenface.analyses import asked_for, registry
 from evenface.core.settings import Counting
 from evenface.workflow.declare import (
     PER_PHOTO,
@@ -57,6 +57,7 @@ class Exhibits(Job):
     tables: Path = writes(f"{STUDY}/tables/")
     chapters: Path = writes(f"{STUDY}/work/chapters.json")
     judged: bool = setting(lambda at: at.dataset.folds > 0)
+    analyses: list[str] = setting(lambda at: [one.name for one in asked_for(at.config)])
     cosine: bool = setting(lambda at: at.dataset.gives != "scores")
     counting: dict[str, Any] = setting(lambda at: asdict(Counting.of(at.config)))
     beard_studies: dict[str, dict[str, Any]] = setting(lambda at: at.beard_studies)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evenface.analyses import Analysis, asked_for
-from evenface.calibrators.catalogue import CALIBRATORS
+from evenface.calibrators.catalogue import entry_of
 from evenface.calibrators.contract import Calibrator
 from evenface.calibrators.production import ShippedCalibrator
 from evenface.calibrators.shipping import ship_study
@@ -152,7 +152,7 @@ class Measurement:
 
     def _fresh(self, name: str) -> Calibrator:
         config = self._config
-        device = config["device"] if CALIBRATORS[name].needs_torch else "cpu"
+        device = config["device"] if entry_of(name).needs_torch else "cpu"
         return cross_fitting.unfitted(
             name, config["calibrator_settings"][name], config["seed"], device
         )

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evenface.calibrators.catalogue import CALIBRATORS
+from evenface.calibrators.catalogue import entry_of
 from evenface.core.names import DELTA, RAW, parts
 from evenface.groups import ALL
 
@@ -98,7 +98,7 @@ def rate(target: float) -> str:
 
 def calibrator_label(name: str) -> str:
     """Return a calibrator's name as its paper writes it."""
-    return "Raw score" if name == RAW else CALIBRATORS[name].label
+    return "Raw score" if name == RAW else entry_of(name).label
 
 
 def group_label(name: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from evenface.analyses import Analysis
-from evenface.calibrators.catalogue import CALIBRATORS
+from evenface.calibrators.catalogue import entry_of
 from evenface.core.direction import signed
 from evenface.core.names import RAW, at
 from evenface.core.results import Results, Tables
@@ -41,7 +41,7 @@ def run(study: Study, settings: Settings) -> Tables:
         settings.target_fmr,
         resamples=settings.resamples,
         seed=settings.seed,
-        not_ranked=[name for name in logits if CALIBRATORS[name].monotone_in_group],
+        not_ranked=[name for name in logits if entry_of(name).monotone_in_group],
     ).metrics
     thresholds = [at("threshold", target) for target in settings.target_fmr]
     raw = metrics["metric"].isin(thresholds) & (metrics["calibrator"] == RAW)

@@ -1,4 +1,4 @@
-"""The built-in calibrators, by the names that the config uses."""
+"""The calibrators, by the names that the config uses."""
 
 from collections.abc import Mapping
 from pkgutil import resolve_name
@@ -31,14 +31,26 @@ CLASSES: dict[str, type[Calibrator]] = {
     kind.name: kind for kind in (resolve_name(f"{__package__}.{place}") for place in _BUILT_IN)
 }
 CALIBRATORS: dict[str, Entry] = {name: kind.entry for name, kind in CLASSES.items()}
+"""The built-in methods. Look a name up with `entry_of`, which also knows the user's own."""
+CUSTOM: dict[str, type[Calibrator]] = {}
+"""The classes of `custom_calibrators`, from the config that this process works on."""
+
+
+def entry_of(name: str) -> Entry:
+    """Return what a built-in or custom calibrator declares about itself."""
+    if name in CUSTOM:
+        return CUSTOM[name].entry
+    if name not in CALIBRATORS:
+        known = [*CALIBRATORS, *CUSTOM]
+        raise InputError(f"There is no calibrator '{name}'. {suggest(name, known)}")
+    return CALIBRATORS[name]
 
 
 def create(
     name: str, settings: Mapping[str, Any] | None = None, seed: int = 0, device: str = "cpu"
 ) -> Calibrator:
     """Return an unfitted calibrator, with defaults for the settings that are not given."""
-    if name not in CALIBRATORS:
-        raise InputError(f"There is no calibrator '{name}'. {suggest(name, CALIBRATORS)}")
-    entry = CALIBRATORS[name]
-    kind = CLASSES.get(name) or resolve_name(f"{__package__}.{entry.module}:{entry.class_name}")
+    entry = entry_of(name)
+    place = f"{__package__}.{entry.module}:{entry.class_name}"
+    kind = CUSTOM.get(name) or CLASSES.get(name) or resolve_name(place)
     return kind(name, entry.complete(name, settings or {}), seed, device)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from evenface import wording
-from evenface.calibrators.catalogue import CALIBRATORS
+from evenface.calibrators.catalogue import entry_of
 from evenface.core.names import FOLD_MEAN, POOLED, RAW, at
 from evenface.core.results import Results
 from evenface.groups import ALL
@@ -56,7 +56,7 @@ def calibrator_needs(names: Iterable[str]) -> Table:
     """What each calibrator does, and what it must be given."""
     rows = []
     for name in names:
-        entry = CALIBRATORS[name]
+        entry = entry_of(name)
         needs = entry.needs_embeddings, entry.needs_groups_to_fit, entry.needs_groups_to_predict
         answers = [Cell.name("yes" if needed else "no") for needed in needs]
         rows.append([Cell.name(entry.label, name), Cell.name(entry.summary), *answers])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from evenface.calibrators.catalogue import CALIBRATORS
+from evenface.calibrators.catalogue import entry_of
 from evenface.core.names import BASELINE, at, parts
 from evenface.core.results import Results, Value, Where
 from evenface.groups import ALL, NOT_IN_GAPS
@@ -36,7 +36,7 @@ def choose_calibrator(results: Results) -> dict[str, Any]:
         better,
         key=lambda name: (
             len({harm["group"] for harm in harms[name]}),
-            CALIBRATORS[name].needs_groups_to_predict,
+            entry_of(name).needs_groups_to_predict,
             gains[name].value,
         ),
     )
@@ -105,7 +105,7 @@ def _recommendation(
     return (
         text
         + "."
-        + " It must be told each person's group." * CALIBRATORS[name].needs_groups_to_predict
+        + " It must be told each person's group." * entry_of(name).needs_groups_to_predict
     )
 
 

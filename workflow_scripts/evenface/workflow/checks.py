@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from evenface import groups
-from evenface.calibrators.catalogue import CALIBRATORS
+from evenface.calibrators.catalogue import CALIBRATORS, entry_of
 from evenface.datasets.records import Dataset
 from evenface.errors import InputError
 from evenface.faces.user_models import model_record
@@ -22,7 +22,7 @@ def check_calibrators(settings: Mapping[str, Any], dataset: Dataset, gives: str)
     }
 
     def lacking(name: str) -> list[str]:
-        entry = CALIBRATORS[name]
+        entry = entry_of(name)
         needs = entry.needs_embeddings, entry.needs_groups_to_fit, entry.needs_identities
         return [what for what, needed in zip(has, needs, strict=True) if needed and not has[what]]
 
@@ -36,7 +36,7 @@ def check_calibrators(settings: Mapping[str, Any], dataset: Dataset, gives: str)
     for name in settings["per_group_fits"]:
         if name not in settings["calibrators"]:
             raise InputError(f"`per_group_fits` names '{name}'. Add it to `calibrators` too.")
-        if CALIBRATORS[name].needs_groups_to_fit or not has["two groups or more"]:
+        if entry_of(name).needs_groups_to_fit or not has["two groups or more"]:
             raise InputError(
                 f"`per_group_fits` cannot fit '{name}' on each group alone: that takes two groups "
                 "or more, and a calibrator that uses no group labels."

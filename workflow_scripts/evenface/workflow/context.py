@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from evenface.calibrators.catalogue import CALIBRATORS
+from evenface.calibrators.catalogue import entry_of
 from evenface.calibrators.entry import Entry
 from evenface.core.names import RAW
 from evenface.workflow.plan import DatasetPlan, Plan
@@ -60,7 +60,7 @@ class Context:
     @property
     def calibrator(self) -> Entry:
         """The catalogue's entry for the job's calibrator."""
-        return CALIBRATORS[self["calibrator"]]
+        return entry_of(self["calibrator"])
 
     @property
     def variant(self) -> dict[str, Any]:

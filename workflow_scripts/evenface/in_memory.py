@@ -107,12 +107,12 @@ class Measurement:
             scratch.write_text(text, encoding="utf-8")
 
     def _paired(self, dataset: Dataset) -> pair_list.Paired:
-        labels, config = [photo[:3] for photo in dataset.photos], self._config
-        photos = pd.DataFrame(labels, columns=["path", "identity", "group"]).assign(status="ok")
+        config, (counts, probes) = self._config, dataset.counts()
+        photos = pd.DataFrame(dataset.labels(), dtype="str").assign(status="ok")
         if dataset.pairs:
             listed = pd.DataFrame(dataset.pairs, columns=Pair._fields).astype({"score": float})
             return pair_list.given(listed, photos)
-        check_enough([label[1:] for label in labels], config["folds"], config["seed"])
+        check_enough(counts.elements(), config["folds"], config["seed"], probes)
         keys = "folds", "seed", "max_genuine_per_identity", "impostors"
         return pair_list.generated(photos, *map(config.__getitem__, keys))
 
@@ -122,7 +122,9 @@ class Measurement:
             embeddings = Embeddings.of(paths, load_vectors(config["embeddings"], paths), {})
         higher_is_same = config.get("higher_is_same", True)
         listed = pair_list.scored(paired.pairs, embeddings, higher_is_same)
-        self._pairs = pairs = cross_fitting.as_pairs(listed, embeddings, embeddings is not None)
+        self._pairs = pairs = cross_fitting.as_pairs(
+            listed, embeddings, embeddings is not None, "roles" in config
+        )
         folds = range(1, paired.pairs["fold"].max() + 1)
         fits = {
             name: [cross_fitting.fit_without(k, self._fresh(name), pairs, listed) for k in folds]

@@ -93,7 +93,7 @@ def _failed(study: Study) -> pd.Series:
     if study.generated:
         asked = study.counting
         cap = math.inf if asked.every_pair else asked.max_genuine_per_identity
-        return failed_shares(study.photos, cap)
+        return failed_shares(study.photos, cap, "role" in study.photos)
     counts = study.accounts.set_index("group")
     return counts["failed_genuine"] / (counts["failed_genuine"] + counts["genuine"])
 

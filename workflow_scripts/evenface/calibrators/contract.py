@@ -37,6 +37,8 @@ class Pairs:
     group_b: np.ndarray | None = None
     identity_a: np.ndarray | None = None
     identity_b: np.ndarray | None = None
+    roles: bool = False
+    """Whether every `a` is an enrolment photo and every `b` a probe."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scores", np.asarray(self.scores, dtype=np.float64))

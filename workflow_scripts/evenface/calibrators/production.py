@@ -57,6 +57,8 @@ class ShippedCalibrator:
         self.confidence: float = study["confidence"]
         self.population: str | dict[str, float] = study.get("population", "pairs")
         """How groups weigh in the FMR that the thresholds keep."""
+        self.roles: dict[str, Any] | None = study.get("roles")
+        """If set, the thresholds hold for an enrolment photo as `a` against a probe as `b`."""
         self.failed_scores: list[float] = study["failed_scores"]
         self.caveats: list[str] = study["caveats"]
         """Reasons why the thresholds may hold with less than that confidence."""
@@ -128,6 +130,7 @@ class ShippedCalibrator:
             norms=arguments.norms(norms, lengths) if self._calibrator.reads_norms() else None,
             a=first,
             b=second,
+            roles=bool(self.roles),
         )
         return self._logits(pairs, groups)
 

@@ -55,6 +55,7 @@ def ship_study(
         "prior": same.mean(),
         "confidence": confidence,
         "population": study.counting.population,
+        "roles": study.counting.roles,
         "caveats": list(_caveats(study.listed)),
         "thresholds": [asdict(one) for one in _thresholds(study, calibrator, logits, confidence)],
     }

@@ -5,7 +5,7 @@ import numpy as np
 from evenface.calibrators.beta import fit_global, global_logits, observed_scale
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs
 from evenface.calibrators.entry import Entry, minimum
-from evenface.calibrators.features import face_labels, standardised
+from evenface.calibrators.features import distinct_faces, face_labels, standardised
 from evenface.calibrators.labels import (
     GLOBAL,
     codes_of,
@@ -26,7 +26,8 @@ class DemoNormM11(Calibrator):
 
     Face `a` is the reference, and the cohort is the calibration faces of its group. The
     reference's own identity is left out, also when predicting, since official folds may share
-    people. The identity of face `b` is never read there: the two together are the label.
+    people. The identity of face `b` is never read there: the two together are the label. With
+    roles, the cohort holds the probes alone, since only those meet a reference.
     """
 
     name = "demonorm_m11"
@@ -43,18 +44,20 @@ class DemoNormM11(Calibrator):
     )
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
-        people = fingerprints(face_labels(pairs, *pairs.identities()))
+        rows, _, probes = distinct_faces(pairs)
+        members = np.unique(probes) if pairs.roles else slice(None)
+        people = fingerprints(face_labels(pairs, *pairs.identities()))[members]
         if len(np.unique(people)) < 2:
             raise InputError(
                 f"The calibrator '{self.name}' needs a cohort of other people, but the "
                 "calibration pairs name one identity. Check the identity labels."
             )
-        groups = face_labels(pairs, *pairs.groups())
+        groups = face_labels(pairs, *pairs.groups())[members]
         seen = group_names(pairs)
         least = self.settings["min_identities"]
         names = [name for name in seen if len(np.unique(people[groups == name])) >= least]
         arrays = {
-            "cohort": pairs.faces()[0][pairs.rows()],
+            "cohort": pairs.faces()[0][rows[members]],
             "cohort_people": people,
             "cohort_groups": codes_of(groups, names),
             "groups": pack(names),

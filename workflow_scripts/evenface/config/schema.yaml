@@ -96,6 +96,14 @@ properties:
           type: object
           default: {}
           additionalProperties: {type: array, items: {type: number}, minItems: 1, uniqueItems: true}
+        roles:
+          type: object
+          additionalProperties: false
+          required: [column, enrolment, probe]
+          properties:
+            column: {type: string, minLength: 1}
+            enrolment: {type: array, items: {type: string, minLength: 1}, minItems: 1}
+            probe: {type: array, items: {type: string, minLength: 1}, minItems: 1}
         impostors: {type: string, enum: [within_group, any], default: within_group}
         calibrators: {type: array, items: {type: string}, uniqueItems: true}
         per_group_fits: {type: array, items: {type: string}, uniqueItems: true, default: []}

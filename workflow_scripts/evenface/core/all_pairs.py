@@ -54,6 +54,8 @@ class ScreenedPairs(PairSource):
         rectangles: no pair lies in two of them.
         device: `cpu`, or a device of torch's such as `cuda`.
         block: the rows and columns of one matrix product. It changes no result.
+        sides: if given, a genuine pair has its `a` among the first rows and its `b` among the
+            second.
     """
 
     def __init__(
@@ -63,7 +65,9 @@ class ScreenedPairs(PairSource):
         rectangles: Sequence[Rectangle],
         device: str = "cpu",
         block: tuple[int, int] | None = None,
+        sides: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> None:
+        self._sides = sides
         self._vectors, self._person = np.ascontiguousarray(vectors, dtype=np.float32), person
         if self._vectors.ndim != 2 or person.shape != self._vectors.shape[:1]:
             raise InputError(
@@ -82,16 +86,23 @@ class ScreenedPairs(PairSource):
         self._block = block or self._products.block
 
     def genuine_blocks(self) -> Iterator[Block]:
-        order = np.argsort(self._person, kind="stable")
-        person = self._person[order]
+        everyone = np.arange(self._person.size)
+        firsts, seconds = (
+            rows[np.argsort(self._person[rows], kind="stable")]
+            for rows in self._sides or (everyone, everyone)
+        )
+        person = self._person[seconds]
         height, width = _GENUINE_BLOCK
-        for top in range(0, order.size, height):
-            rows = order[top : top + height]
+        for top in range(0, firsts.size, height):
+            rows = firsts[top : top + height]
+            start = int(person.searchsorted(self._person[rows[0]])) if self._sides else top
             end = int(person.searchsorted(self._person[rows[-1]], "right"))
-            for left in range(top, end, width):
-                columns = order[left : min(left + width, end)]
+            for left in range(start, end, width):
+                columns = seconds[left : min(left + width, end)]
                 mates = self._person[rows, None] == self._person[columns]
-                yield self._in_float64(rows, columns, mates & (rows[:, None] < columns))
+                if not self._sides:
+                    mates &= rows[:, None] < columns
+                yield self._in_float64(rows, columns, mates)
 
     def add_impostor_pairs(self, tallies: Sequence[Tally]) -> None:
         for group, _, left, right in self._rectangles:
@@ -192,14 +203,10 @@ class AllPairs(ScreenedPairs):
     ) -> None:
         person = np.unique(identity, return_inverse=True)[1]
         rows = np.arange(person.size, dtype=np.int32)
-        whole = Rectangle(ALL, 1, rows[:split], None if split is None else rows[split:])
-        super().__init__(vectors, person, [whole], device, block)
-        self._split, self.impostors = split, self.counted[ALL]
-
-    def genuine_blocks(self) -> Iterator[Block]:
-        for own in super().genuine_blocks():
-            split = self._split
-            yield own if split is None else own.where((own.a < split) & (own.b >= split))
+        sides = None if split is None else (rows[:split], rows[split:])
+        whole = Rectangle(ALL, 1, *sides or (rows, None))
+        super().__init__(vectors, person, [whole], device, block, sides)
+        self.impostors = self.counted[ALL]
 
     def threshold_at_fmr(self, fmr: float) -> tuple[float, Scored]:
         """Return `rates.threshold_at_fmr` of all impostor scores, and the pairs above it."""

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from evenface.faces.embeddings_file import Embeddings
 
 
-def as_pairs(listed: pd.DataFrame, embeddings: "Embeddings | None", cosine: bool) -> Pairs:
+def as_pairs(
+    listed: pd.DataFrame, embeddings: "Embeddings | None", cosine: bool, roles: bool = False
+) -> Pairs:
     """Return scored pairs as calibrators take them."""
     labels = ["group_a", "group_b"]
     if (listed[["identity_a", "identity_b"]] != "").all(axis=None):
@@ -27,7 +29,7 @@ def as_pairs(listed: pd.DataFrame, embeddings: "Embeddings | None", cosine: bool
     if embeddings is not None:
         columns |= {"embeddings": embeddings.vectors, "norms": embeddings.norms}
         columns |= {side: listed[side].to_numpy() for side in "ab"}
-    return Pairs(listed["score"].to_numpy(), cosine, **columns)
+    return Pairs(listed["score"].to_numpy(), cosine, roles=roles, **columns)
 
 
 def unfitted(name: str, settings: Mapping[str, Any], seed: int, device: str) -> Calibrator:

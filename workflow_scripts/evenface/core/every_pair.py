@@ -16,7 +16,9 @@ from evenface.core.all_pairs import Rectangle, ScreenedPairs, impostors_by_group
 from evenface.core.breakdowns import by_value
 from evenface.core.sources import Block, Floor, PairSource, Rescore
 from evenface.groups import MIXED, UNKNOWN
+from evenface.protocol.accounts import pairs_of_people
 from evenface.protocol.folds import seed_for
+from evenface.protocol.roles import rows_by_role
 
 RAW_BUDGET = 200_000_000
 CALIBRATOR_BUDGET = 8_000_000
@@ -27,7 +29,8 @@ class EveryPair(ScreenedPairs):
     """Every genuine pair, and every impostor pair within a group.
 
     Args:
-        faces: with each photo's `fold`, if there is a `rescore`.
+        faces: with each photo's `fold`, if there is a `rescore`. With a column `role`, a pair is an
+            enrolment photo against a probe.
         vectors: a unit vector for each row of `faces`.
         across: whether impostor pairs of two known groups count too, under `mixed`.
         rescore: gives a calibrator's logits. It has seen the people of the other folds, so
@@ -56,18 +59,19 @@ class EveryPair(ScreenedPairs):
         rng = np.random.default_rng(seed_for(seed, "every pair"))
         self._lot[faces["path"].argsort().to_numpy()] = rng.permutation(len(faces))
 
-        rectangles = list(_rectangles(faces["group"], self._fold, across))
+        rectangles = list(_rectangles(faces, self._fold, across))
         self.available = impostors_by_group(rectangles, person)
         parts = _parts(self.available, budget, at_least)
         if max(parts.values(), default=1) > 1:
             self.represented = self.available
             rectangles = [part for own in rectangles for part in self._dealt(own, parts[own.group])]
-        super().__init__(vectors, person, rectangles)
+        sides = rows_by_role(faces, np.arange(len(faces))) if "role" in faces else None
+        super().__init__(vectors, person, rectangles, sides=sides)
         if rescore:
             self.margin = 0.0
 
-        photos = faces.groupby(["group", "identity"]).size()
-        parts = _parts((photos * (photos - 1) // 2).groupby("group").sum(), budget, at_least)
+        genuine = pairs_of_people(faces, "role" in faces).groupby("group").sum()
+        parts = _parts(genuine, budget, at_least)
         self._genuine_parts = np.array([parts.get(name, 1) for name in self.by_group.names])
 
     def genuine_blocks(self) -> Iterator[Block]:
@@ -109,14 +113,26 @@ class EveryPair(ScreenedPairs):
             yield whole._replace(left=left, right=right)
 
 
-def _rectangles(group: pd.Series, fold: np.ndarray, across: bool) -> Iterator[Rectangle]:
-    rows = pd.DataFrame({"group": group.to_numpy(), "row": np.arange(len(fold), dtype=np.int32)})
+def _rectangles(faces: pd.DataFrame, fold: np.ndarray, across: bool) -> Iterator[Rectangle]:
+    rows = pd.DataFrame(
+        {"group": faces["group"].to_numpy(), "row": np.arange(len(fold), dtype=np.int32)}
+    )
     for number, photos in rows.groupby(fold):
         members = {str(name): own.to_numpy() for name, own in photos.groupby("group")["row"]}
-        yield from (Rectangle(name, number, own) for name, own in members.items())
+        cells: list[tuple[str, np.ndarray, np.ndarray | None]]
+        cells = [(name, own, None) for name, own in members.items()]
         known = [own for name, own in members.items() if name != UNKNOWN]
         for index in range(1, len(known)) if across else ():
-            yield Rectangle(MIXED, number, known[index - 1], np.concatenate(known[index:]))
+            cells.append((MIXED, known[index - 1], np.concatenate(known[index:])))
+        for name, left, right in cells:
+            if "role" not in faces:
+                yield Rectangle(name, number, left, right)
+            elif right is None:
+                yield Rectangle(name, number, *rows_by_role(faces, left))
+            else:
+                one, other = rows_by_role(faces, left), rows_by_role(faces, right)
+                yield Rectangle(name, number, one[0], other[1])
+                yield Rectangle(name, number, other[0], one[1])
 
 
 def _parts(sizes: Mapping[str, int], budget: float, at_least: int) -> dict[str, int]:

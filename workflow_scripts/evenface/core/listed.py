@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -95,10 +96,11 @@ def held_out_logits(
     """Return what scores a fold's pairs by the fit without that fold, or None without fits."""
 
     def rescore(fold: int, block: Block) -> Block:
-        fit, sides = fits[fold - 1], {}
+        fit = fits[fold - 1]
+        sides: dict[str, Any] = {"roles": faces is not None and "role" in faces}
         if fit.entry.needs_groups_to_predict and faces is not None:
             groups = faces["group"].to_numpy(dtype=object)
-            sides = {"group_a": groups[block.a], "group_b": groups[block.b]}
+            sides |= {"group_a": groups[block.a], "group_b": groups[block.b]}
         pairs = Pairs(block.score.clip(-1, 1), True, vectors, norms, block.a, block.b, **sides)
         return block._replace(score=fit.logits(pairs))
 

@@ -12,6 +12,7 @@ from evenface.errors import InputError
 from evenface.protocol.accounts import account_for_list, account_for_pairs
 from evenface.protocol.folds import assign_folds
 from evenface.protocol.pairs import COLUMNS, make_pairs
+from evenface.protocol.roles import NEITHER
 
 if TYPE_CHECKING:
     from evenface.faces.embeddings_file import Embeddings
@@ -27,18 +28,20 @@ class Paired(NamedTuple):
 
 def generated(photos: pd.DataFrame, folds: int, seed: int, cap: int, impostors: str) -> Paired:
     """Make the balanced list from the photos whose `status` is `ok`, and give each its `fold`."""
-    usable = photos[photos["status"] == "ok"]
+    usable, roles = photos[photos["status"] == "ok"], "role" in photos
     try:
-        table = make_pairs(usable, folds, seed, cap, impostors)
+        table = make_pairs(usable, folds, seed, cap, impostors, roles)
     except InputError as error:
         raise InputError(
             f"A face was found in {len(usable):,} of {len(photos):,} photos (the target `faces` "
             f"lists them in faces.csv). {error}"
         ) from error
+    usable = usable[usable["role"] != NEITHER] if roles else usable
     labels = usable[["identity", "group"]].to_numpy(dtype=object)
     fold_of = assign_folds(map(tuple, labels), folds, seed)
     with_folds = photos.assign(fold=[fold_of.get(identity, 0) for identity in photos["identity"]])
-    return Paired(table.assign(usable=1), account_for_pairs(photos, table, cap), with_folds)
+    accounts = account_for_pairs(photos, table, cap, roles)
+    return Paired(table.assign(usable=1), accounts, with_folds)
 
 
 def given(listed: pd.DataFrame, photos: pd.DataFrame) -> Paired:

@@ -12,6 +12,7 @@ from evenface import groups
 from evenface.calibrators.features import cosines
 from evenface.core.sources import Block
 from evenface.protocol.folds import seed_for
+from evenface.protocol.roles import rows_by_role
 
 EXPECTED_FALSE_MATCHES = 100
 """What `auto` leaves a sampled group at the lowest target, whatever the budget."""
@@ -39,7 +40,7 @@ class HeldOutImpostors:
     """Pairs of two people of one fold, drawn uniformly and without replacement.
 
     Args:
-        faces: with each photo's `fold`.
+        faces: with each photo's `fold`, and its `role` if the study has roles.
         vectors: a unit vector for each row of `faces`.
         listed: the number of impostor pairs that each group has in the balanced list.
         wanted: the number of pairs for each group, which may be infinite.
@@ -146,14 +147,27 @@ def _cells(
     ordered = faces.reset_index(drop=True).sort_values(["identity", "path"])
     for fold, photos in ordered.groupby("fold"):
         members = {group: own.index.to_numpy() for group, own in photos.groupby("group")}
-        for group, rows in members.items():
-            first = person[rows].searchsorted(person[rows], "right")
-            cells.setdefault((group, group), []).append(_Cell(fold, rows, rows, first))
         known = [group for group in members if group != groups.UNKNOWN]
-        for one, other in combinations(known, 2) if across else ():
-            cell = _Cell(fold, members[one], members[other], np.zeros_like(members[one]))
-            cells.setdefault((one, other), []).append(cell)
+        meetings = [(group, group) for group in members]
+        for one, other in [*meetings, *(combinations(known, 2) if across else ())]:
+            left, right = members[one], members[other]
+            if "role" not in faces:
+                found = [(left, right, _after(person, left, right) * (one == other))]
+            elif one == other:  # the probes of later people, and then those of earlier ones
+                a, b = rows_by_role(faces, left)
+                found = [(a, b, _after(person, a, b))]
+                found.append((a[::-1], b[::-1], _after(-person, a[::-1], b[::-1])))
+            else:
+                (a, d), (c, b) = rows_by_role(faces, left), rows_by_role(faces, right)
+                found = [(a, b, np.zeros_like(a)), (c, d, np.zeros_like(c))]
+            own = [_Cell(fold, *parts) for parts in found if len(parts[0])]
+            cells.setdefault((one, other), []).extend(own)
     return cells
+
+
+def _after(person: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Return, for each of `left`, where in `right` the people who come after its own begin."""
+    return person[right].searchsorted(person[left], "right")
 
 
 def _by_group(counts: dict[tuple[str, str], int]) -> dict[str, int]:

@@ -18,6 +18,7 @@ class Counting:
     seed: int = 0
     thresholds: Sequence[float] = ()
     match_rule: str = ">"
+    roles: Mapping[str, Any] | None = None
 
     @classmethod
     def of(cls, config: Mapping[str, Any], raw: bool = True) -> Self:

@@ -22,6 +22,7 @@ from evenface.core.sampling import HeldOutImpostors, pairs_wanted
 from evenface.core.settings import Counting
 from evenface.core.sources import PairSource
 from evenface.groups import ALL, MIXED
+from evenface.protocol.roles import ENROLMENT, NEITHER, PROBE
 
 if TYPE_CHECKING:
     from evenface.faces.embeddings_file import Embeddings
@@ -44,7 +45,8 @@ class Study:
     """Each calibrator's fit without each fold."""
     counting: Counting = field(default_factory=Counting)
     photos: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """`path`, `identity`, `group` and `status` of every photo; `fold` if pairs are generated."""
+    """`path`, `identity`, `group` and `status` of every photo; `fold` if pairs are generated,
+    and `role` if the study has roles."""
     accounts: pd.DataFrame = field(default_factory=pd.DataFrame)
     """`pair_counts.csv`."""
     embeddings: "Embeddings | None" = None
@@ -66,8 +68,14 @@ class Study:
 
     @cached_property
     def faces(self) -> pd.DataFrame:
-        """What counted pairs point into: the embedded photos, or each side of a given list."""
-        return self.embedded if self.generated else sides_of(self.listed)[0]
+        """What counted pairs point into: the embedded photos, or each side of a given list.
+
+        It has a column `role` if, and only if, the study has roles.
+        """
+        if self.generated:
+            return self.embedded
+        sides, roles = sides_of(self.listed)[0], np.repeat([ENROLMENT, PROBE], len(self.listed))
+        return sides.assign(role=roles) if self.counting.roles else sides
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -131,7 +139,8 @@ class Study:
 
     def shares(self, source: PairSource) -> dict[str, float] | None:
         """Return each group's weight in everyone's FMR, as `population` says."""
-        labels = self.faces[["identity", "group"]].drop_duplicates().itertuples(index=False)
+        faces = self.faces[self.faces["role"] != NEITHER] if "role" in self.faces else self.faces
+        labels = faces[["identity", "group"]].drop_duplicates().itertuples(index=False)
         paired = [group for group, pairs in source.counted.items() if pairs]
         return group_shares(self.counting.population, list(labels), paired)
 

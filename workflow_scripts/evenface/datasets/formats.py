@@ -12,6 +12,7 @@ from evenface.datasets.breakdowns import missing_value_notes
 from evenface.datasets.labels import breakdown_columns, label_notes
 from evenface.datasets.pair_lists import check_folds, with_folds
 from evenface.datasets.records import NO_FOLD, Dataset
+from evenface.datasets.roles import assign_roles
 from evenface.errors import InputError, suggest
 from evenface.protocol.limits import check_groups, check_pair_count, notes_on_small_groups
 
@@ -20,7 +21,7 @@ GENERATED_PAIRS = ("folds", "max_genuine_per_identity", "impostors", "evaluation
 BREAKDOWNS = ("report_by", "bins")
 SCORE_FILES = ("pairs", "genuine", "impostor")
 HEADERS = ("header", "pairs_header")
-TABLE_COLUMNS = ("columns", "group_by", *BREAKDOWNS)
+TABLE_COLUMNS = ("columns", "group_by", "roles", *BREAKDOWNS)
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,8 @@ def read_dataset(settings: Mapping[str, Any], seed: int = 0) -> Dataset:
 
 def _read(kind: Format, settings: Mapping[str, Any], seed: int) -> Dataset:
     dataset: Dataset = import_module(f"{__package__}.{kind.module}").read(settings)
+    if "roles" in settings:
+        assign_roles(dataset, settings["roles"])
     if dataset.photos:
         _check_breakdowns(settings, ["group", *dataset.photos[0].columns])
     labels = Counter((photo.identity, photo.group) for photo in dataset.photos)
@@ -117,9 +120,9 @@ def _read(kind: Format, settings: Mapping[str, Any], seed: int) -> Dataset:
         source = " with ".join(files) or settings["images"]
         dataset.notes += check_folds(pairs, source, scored=kind.gives == "scores")
     elif settings.get("calibrators"):  # with none, no pairs are made
-        cap = settings["max_genuine_per_identity"]
-        check_pair_count(labels, cap, settings.get("impostors", "within_group"))
-        dataset.notes += notes_on_small_groups(labels, settings["folds"], seed, cap)
+        cap, (counts, probes) = settings["max_genuine_per_identity"], dataset.counts()
+        check_pair_count(counts, cap, settings.get("impostors", "within_group"), probes)
+        dataset.notes += notes_on_small_groups(counts, settings["folds"], seed, cap, probes)
     grouped = "group_by" in kind.optional and settings["group_by"] and dataset.photos
     dataset.notes += label_notes(labels, bool(grouped)) + missing_value_notes(dataset, settings)
     return dataset

@@ -1,8 +1,11 @@
 """What every reader gives: photos and, where the data set brings its own, pairs."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from evenface.protocol.roles import NEITHER, PROBE, Counts
 
 NO_FOLD = 0
 """The fold that a reader gives to the pairs of a list without folds. `read_dataset` splits it."""
@@ -55,3 +58,22 @@ class Dataset:
     pairs: list[Pair] | None = None
     notes: list[str] = field(default_factory=list)
     pair_columns: dict[str, list[str]] = field(default_factory=dict)
+    roles: list[str] | None = None
+    """The role of each photo, if the config has `roles`."""
+
+    def labels(self) -> dict[str, list[str]]:
+        """Return the columns `path`, `identity` and `group` of the photos, and `role` if any."""
+        names = "path", "identity", "group"
+        columns = {name: [getattr(photo, name) for photo in self.photos] for name in names}
+        return columns if self.roles is None else columns | {"role": self.roles}
+
+    def counts(self) -> tuple[Counts, Counts | None]:
+        """Count each person's photos that can enter a pair and, with roles, their probes."""
+        labels = [(photo.identity, photo.group) for photo in self.photos]
+        if self.roles is None:
+            return Counter(labels), None
+        both = list(zip(labels, self.roles, strict=True))
+        return (
+            Counter(label for label, role in both if role != NEITHER),
+            Counter(label for label, role in both if role == PROBE),
+        )

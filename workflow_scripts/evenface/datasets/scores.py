@@ -25,6 +25,7 @@ def read(settings: Mapping[str, Any]) -> Dataset:
     """Read the data set that `settings` describes."""
     group_by = [column_key(column) for column in settings["group_by"]]
     further = [name for name in breakdown_columns(settings) if name != "group"]
+    further += [column_key(settings["roles"]["column"])] if "roles" in settings else []
     notes: list[str] = []
     scores: list[float | None] = []
     sheets = []

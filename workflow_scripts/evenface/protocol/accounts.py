@@ -4,23 +4,26 @@ import numpy as np
 import pandas as pd
 
 from evenface import groups
+from evenface.protocol.roles import ENROLMENT, PROBE, pairs_among
 
 
-def account_for_pairs(faces: pd.DataFrame, pairs: pd.DataFrame, cap: int) -> pd.DataFrame:
+def account_for_pairs(
+    faces: pd.DataFrame, pairs: pd.DataFrame, cap: int, roles: bool = False
+) -> pd.DataFrame:
     """Return, for each group, its possible genuine pairs and what became of them.
 
     `faces` has `identity`, `group` and `status` for every photo; `pairs` were made from the
     usable ones. In each row `possible` = `failed_photo` + `left_out` + `genuine`. Pairs are left
     out by the cap on an identity (`capped_identities` met it) or for want of impostor pairs.
     Genuine pairs across two groups are all left out, and counted under `mixed`.
+    With `roles`, `faces` has a column `role`, and only an enrolment photo and a probe make a pair.
     """
     usable = faces[faces["status"] == "ok"]
-    table = pd.DataFrame({"possible": _genuine_pairs(faces)})
-    table["failed_photo"] = table["possible"].sub(_genuine_pairs(usable), fill_value=0)
+    table = pd.DataFrame({"possible": _genuine_pairs(faces, roles)})
+    table["failed_photo"] = table["possible"].sub(_genuine_pairs(usable, roles), fill_value=0)
     table["genuine"] = pairs[pairs["same"] == 1].groupby("group").size()
     table["impostor"] = pairs[pairs["same"] == 0].groupby("group").size()
-    sizes = usable.groupby(["group", "identity"]).size()
-    over_cap = _pairs_among(sizes).groupby("identity").transform("sum") > cap
+    over_cap = pairs_of_people(usable, roles).groupby("identity").transform("sum") > cap
     table["capped_identities"] = over_cap.groupby("group").sum()
     table = table.fillna(0).astype(int)
     table["left_out"] = table["possible"] - table["failed_photo"] - table["genuine"]
@@ -58,13 +61,14 @@ def account_for_list(pairs: pd.DataFrame, scored: np.ndarray) -> pd.DataFrame:
     return table.rename_axis("group").reset_index()
 
 
-def failed_shares(faces: pd.DataFrame, cap: float) -> pd.Series:
+def failed_shares(faces: pd.DataFrame, cap: float, roles: bool = False) -> pd.Series:
     """Return the share of genuine pairs that failed photos cost everyone and each group.
 
     A person weighs as much as the pairs that they would give, which is at most `cap`.
     """
-    photos = (faces["status"] == "ok").groupby([faces["group"], faces["identity"]])
-    possible, usable = _pairs_among(photos.size()), _pairs_among(photos.sum())
+    possible = pairs_of_people(faces, roles)
+    usable = pairs_of_people(faces[faces["status"] == "ok"], roles)
+    usable = usable.reindex(possible.index, fill_value=0)
     weight = possible * (cap / possible.groupby("identity").transform("sum")).clip(upper=1)
     both = pd.DataFrame({"lost": weight * (1 - usable / possible), "weight": weight})
     totals = both.groupby("group").sum()
@@ -72,11 +76,18 @@ def failed_shares(faces: pd.DataFrame, cap: float) -> pd.Series:
     return totals["lost"] / totals["weight"]
 
 
-def _pairs_among(sizes: pd.Series) -> pd.Series:
-    return sizes * (sizes - 1) // 2
+def pairs_of_people(
+    faces: pd.DataFrame, roles: bool, by: tuple[str, ...] = ("group", "identity")
+) -> pd.Series:
+    """Return the number of genuine pairs that each person's photos give within a group."""
+    if not roles:
+        return pairs_among(faces.groupby(list(by)).size())
+    keys, role = [faces[name] for name in by], faces["role"]
+    paired = role.isin([ENROLMENT, PROBE])
+    return pairs_among(paired.groupby(keys).sum(), (role == PROBE).groupby(keys).sum())
 
 
-def _genuine_pairs(faces: pd.DataFrame) -> pd.Series:
-    within = _pairs_among(faces.groupby(["group", "identity"]).size()).groupby("group").sum()
-    within[groups.MIXED] = _pairs_among(faces.groupby("identity").size()).sum() - within.sum()
+def _genuine_pairs(faces: pd.DataFrame, roles: bool) -> pd.Series:
+    within = pairs_of_people(faces, roles).groupby("group").sum()
+    within[groups.MIXED] = pairs_of_people(faces, roles, ("identity",)).sum() - within.sum()
     return within

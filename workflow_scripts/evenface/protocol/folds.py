@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from evenface.errors import InputError
+from evenface.protocol.roles import Counts, genuine_and_impostors
 
 MANY_PHOTOS = 20
 """An identity with more photos than this is not left alone of its group in a fold."""
@@ -54,37 +55,54 @@ def assign_folds(
     return fold_of
 
 
-def check_enough(images: Iterable[tuple[str, str]], folds: int, seed: int) -> None:
-    """Raise `InputError` unless every fold gets genuine and impostor pairs."""
-    images = list(images)
+def check_enough(
+    images: Iterable[tuple[str, str]], folds: int, seed: int, probes: Counts | None = None
+) -> None:
+    """Raise `InputError` unless every fold gets genuine and impostor pairs.
+
+    With roles, `probes` counts those of the images that are probes.
+    """
     counts = Counter(images)
     identities = len({identity for identity, _ in counts})
+    if probes is not None and not any(0 < probes[label] < n for label, n in counts.items()):
+        raise InputError(
+            "No identity has a usable enrolment photo and a usable probe in one group, so there "
+            "are no genuine pairs. Check `roles`, and that a person's photos share an identity."
+        )
     if not counts or max(counts.values()) < 2:
         raise InputError(
             "No identity has two usable photos in one group, so there are no genuine pairs. "
             "Add a second photo of each person, and check that the identity names people, "
             "not photos."
         )
-    empty = _folds_without_pairs(counts, assign_folds(images, folds, seed), folds)
-    if not empty:
+
+    def without_pairs(folds: int) -> int:
+        cells = possible_pairs(counts, folds, seed, probes).items()
+        return folds - len({fold for (_, fold), (own, others) in cells if any(own) and others})
+
+    if not (empty := without_pairs(folds)):
         return
-    workable = (
-        fewer
-        for fewer in range(min(folds - 1, identities // 2), 1, -1)
-        if not _folds_without_pairs(counts, assign_folds(images, fewer, seed), fewer)
-    )
-    fewer = next(workable, None)
+    tried = range(min(folds - 1, identities // 2), 1, -1)
+    fewer = next((fewer for fewer in tried if not without_pairs(fewer)), None)
     raise InputError(
         f"{identities:,} identities are too few for {folds} folds: {empty} of the folds would have "
-        "no pairs. Each fold needs two identities of one group, one of them with two photos. "
+        "no pairs. Each fold needs two identities of one group, one of them with "
+        f"{a_pair(probes)}. "
         + (f"Set `folds: {fewer}`, or add people." if fewer else "Add people or photos.")
     )
 
 
-def _folds_without_pairs(
-    counts: Counter[tuple[str, str]], fold_of: dict[str, int], folds: int
-) -> int:
-    sizes: dict[tuple[int, str], list[int]] = defaultdict(list)
-    for (identity, group), count in counts.items():
-        sizes[fold_of[identity], group].append(count)
-    return folds - len({fold for (fold, _), n in sizes.items() if len(n) > 1 and max(n) > 1})
+def possible_pairs(
+    counts: Counts, folds: int, seed: int, probes: Counts | None
+) -> dict[tuple[str, int], tuple[list[int], int]]:
+    """Return, for each group and fold, each person's genuine pairs, and the impostor pairs."""
+    fold_of = assign_folds(counts.elements(), folds, seed)
+    cells: dict[tuple[str, int], list[tuple[str, str]]] = defaultdict(list)
+    for identity, group in counts:
+        cells[group, fold_of[identity]].append((identity, group))
+    return {cell: genuine_and_impostors(own, counts, probes) for cell, own in cells.items()}
+
+
+def a_pair(probes: Counts | None) -> str:
+    """Say, for a message, what a person needs to give a genuine pair."""
+    return "two photos" if probes is None else "both roles"

@@ -1,16 +1,15 @@
 """How large a study may be, and which groups are too small for it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 from evenface.errors import InputError
-from evenface.protocol.folds import assign_folds
+from evenface.protocol.folds import a_pair, possible_pairs
+from evenface.protocol.roles import Counts as Counts
+from evenface.protocol.roles import pairs_among
 
 MOST_PAIRS = 20_000_000
 MOST_GROUPS = 250
 MOST_FOLDS = 100
-
-Counts = Counter[tuple[str, str]]
-"""The number of photos of each (identity, group)."""
 
 
 def check_groups(names: set[str]) -> None:
@@ -22,11 +21,11 @@ def check_groups(names: set[str]) -> None:
         )
 
 
-def check_pair_count(counts: Counts, cap: int, impostors: str) -> None:
-    """Refuse photos that could give more pairs than a study may hold, before any is drawn."""
+def check_pair_count(counts: Counts, cap: int, impostors: str, probes: Counts | None = None) -> int:
+    """Return the most pairs that the photos could give, or refuse more than a study may hold."""
     possible: Counter[str] = Counter()
-    for (identity, _), photos in counts.items():
-        possible[identity] += photos * (photos - 1) // 2
+    for label, photos in counts.items():
+        possible[label[0]] += pairs_among(photos, None if probes is None else probes[label])
     for_each_genuine = 3 if impostors == "any" else 2
     pairs = for_each_genuine * sum(min(cap, count) for count in possible.values())
     if pairs > MOST_PAIRS:
@@ -35,26 +34,25 @@ def check_pair_count(counts: Counts, cap: int, impostors: str) -> None:
             f"The data set would give up to {pairs:,} pairs, and the limit is {MOST_PAIRS:,}. "
             + (f"Set `max_genuine_per_identity: {fits}`." if fits else "Use fewer identities.")
         )
+    return pairs
 
 
-def notes_on_small_groups(counts: Counts, folds: int, seed: int, cap: int) -> list[str]:
+def notes_on_small_groups(
+    counts: Counts, folds: int, seed: int, cap: int, probes: Counts | None = None
+) -> list[str]:
     """Return warnings about the groups that get no pairs, or lose some for want of impostors."""
-    fold_of = assign_folds(counts.elements(), folds, seed)
-    cells: dict[tuple[str, int], list[int]] = defaultdict(list)
-    for (identity, group), photos in counts.items():
-        cells[group, fold_of[identity]].append(photos)
     wanted: Counter[str] = Counter()
     kept: Counter[str] = Counter()
-    for (group, _), sizes in cells.items():
-        genuine = sum(min(cap, n * (n - 1) // 2) for n in sizes)
+    for (group, _), (own, impostors) in possible_pairs(counts, folds, seed, probes).items():
+        genuine = sum(min(cap, pairs) for pairs in own)
         wanted[group] += genuine
-        kept[group] += min(genuine, (sum(sizes) ** 2 - sum(n * n for n in sizes)) // 2)
+        kept[group] += min(genuine, impostors)
     notes = []
     if absent := [f"'{group}'" for group in sorted(wanted) if not kept[group]]:
         notes.append(
             "Groups that get no pairs in the balanced list, and so no part in any fit or in the "
             f"papers' tables: {', '.join(absent)}. A group needs two identities in one fold, one "
-            "of them with two photos. Lower `folds`, or add people."
+            f"of them with {a_pair(probes)}. Lower `folds`, or add people."
         )
     if short := [group for group in sorted(wanted) if 0 < kept[group] < wanted[group]]:
         lost = ", ".join(f"{wanted[g] - kept[g]:,} of {wanted[g]:,} in '{g}'" for g in short)

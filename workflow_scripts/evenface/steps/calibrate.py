@@ -16,7 +16,7 @@ def run(job: FitFold) -> None:
     """Write a logit for every pair, since thresholds are chosen on those of the other folds."""
     listed = pd.read_parquet(job.scores)
     pairs = as_pairs(
-        listed, read_embeddings(job.embeddings) if job.embeddings else None, job.cosine
+        listed, read_embeddings(job.embeddings) if job.embeddings else None, job.cosine, job.roles
     )
     fresh = partial(unfitted, job.name, job.settings, job.seed, job.device)
     if job.calibrator:

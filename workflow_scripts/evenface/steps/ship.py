@@ -11,7 +11,7 @@ def run(job: Ship) -> None:
     study = read_study(job.study, job.counting, job.higher_is_same)
     ship_study(
         unfitted(job.name, job.settings, job.seed, job.device),
-        as_pairs(study.listed, study.embeddings, job.cosine),
+        as_pairs(study.listed, study.embeddings, job.cosine, job.roles),
         study,
         job.calibrator,
         model=(study.embeddings.model if study.embeddings else {}) | job.alignment,

@@ -15,7 +15,7 @@ NAMES = {
     *("calibrator", "model", "baseline", "scope", "metric", "attribute", "rate", "match_rule"),
     *("group", "group_a", "group_b", "worst_group", "best_group", "raised_group"),
     *("identity", "identity_a", "identity_b", "path_a", "path_b"),
-    *("study", "category", "kind", "rule", "table", "split", "predictor", "decoding"),
+    *("study", "category", "kind", "unit", "rule", "table", "split", "predictor", "decoding"),
 }
 
 

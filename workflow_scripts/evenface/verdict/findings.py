@@ -10,6 +10,7 @@ from evenface.core.names import RAW
 from evenface.core.population import PAIRS
 from evenface.core.results import Results, Where
 from evenface.groups import ALL, MIXED, NOT_IN_GAPS
+from evenface.protocol.roles import ENROLMENT, PROBE
 from evenface.wording import factor, listed, percent
 from evenface.wording import rate as round_rate
 
@@ -112,6 +113,9 @@ def pairs_counted(results: Results) -> str:
         if results.calibrators:
             within = results.points(results.calibrators[0], results.wheres[-1]).loc[ALL]
             text += f" A calibrator is judged on {impostors(within)} whose people share a fold."
+    if roles := asked.roles:
+        a, b = (" or ".join(f"'{name}'" for name in roles[role]) for role in (ENROLMENT, PROBE))
+        text += f" Each pair is an enrolment photo ({a}) against a probe ({b})."
     weights = raw["weight"].drop(ALL).loc[lambda own: own > 0]
     if len(weights) < 2 and asked.population == PAIRS:
         return text

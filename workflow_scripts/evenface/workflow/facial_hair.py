@@ -34,9 +34,10 @@ def _check(study: Mapping[str, Any], dataset: Dataset) -> list[str]:
     if not all(photo.identity for photo in dataset.photos):
         raise InputError("Its data set names no identities, so impostor pairs cannot be told.")
     _need_file(study)
+    notes = ["A beard study pairs all photos, whatever their roles."] if dataset.roles else []
     if "beard_areas" in study:
-        return read_beard_areas(Path(study["beard_areas"]), dataset.photos)[1]
-    return []
+        notes += read_beard_areas(Path(study["beard_areas"]), dataset.photos)[1]
+    return notes
 
 
 def _need_file(settings: Mapping[str, Any]) -> None:

@@ -54,12 +54,12 @@ def named_inputs(plan: Plan) -> Iterator[tuple[str, bool]]:
 
 def tables(dataset: Dataset, breakdowns: Mapping[str, list[str]]) -> dict[str, bytes]:
     """Return the labels, further columns, listed pairs and breakdowns, by their files' names."""
-    photos = dataset.photos
+    photos, labels = dataset.photos, dataset.labels()
     further = list(photos[0].columns) if photos else []
     columns = ((photo.path, *map(photo.columns.get, further)) for photo in photos)
     numbered = ((row, *own) for row, own in enumerate(zip(*breakdowns.values(), strict=True)))
     return {
-        "labels.csv": _csv(("path", "identity", "group"), (photo[:3] for photo in photos)),
+        "labels.csv": _csv(list(labels), zip(*labels.values(), strict=True)),
         "columns.csv": _csv(("path", *further), columns if further else ()),
         "pairs.csv": _csv(Pair._fields, dataset.pairs or ()),
         "breakdowns.csv": _csv(("#", *breakdowns), numbered),

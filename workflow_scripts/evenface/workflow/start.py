@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -167,9 +166,7 @@ def _plan_dataset(name: str, dataset: Dataset, config: Mapping[str, Any]) -> Dat
 
 def _generated_pairs(settings: Mapping[str, Any], dataset: Dataset, seed: int) -> int:
     """Return the most pairs that the photos can give, or refuse too few."""
-    labels = [(photo.identity, photo.group) for photo in dataset.photos]
-    check_enough(labels, settings["folds"], seed)
-    check_pair_count(Counter(labels), settings["max_genuine_per_identity"], settings["impostors"])
-    sizes = Counter(identity for identity, _ in labels).values()
-    kinds = 3 if settings["impostors"] == "any" else 2
-    return kinds * sum(min(n * (n - 1) // 2, settings["max_genuine_per_identity"]) for n in sizes)
+    counts, probes = dataset.counts()
+    check_enough(counts.elements(), settings["folds"], seed, probes)
+    cap = settings["max_genuine_per_identity"]
+    return check_pair_count(counts, cap, settings["impostors"], probes)

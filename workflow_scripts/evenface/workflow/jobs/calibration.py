@@ -72,6 +72,7 @@ class Fit(Job):
         lambda at: at.config["calibrator_settings"][at["calibrator"]]
     )
     device: str = setting(lambda at: at.config["device"] if at.calibrator.needs_torch else "cpu")
+    roles: bool = setting(lambda at: "roles" in at.config)
     cosine: bool = setting(lambda at: at.dataset.gives != "scores")
     seed: int = config("seed")
 

@@ -1,9 +1,9 @@
-"""Simulated people, whose groups differ in how alike their impostors look."""
+"""Quick fits, and simulated people to try them on."""
 
 import numpy as np
 
 from evenface.calibrators.catalogue import create
-from evenface.calibrators.contract import Pairs
+from evenface.calibrators.simulated import cosines, people, unit  # noqa: F401
 
 SHORT_SCHEDULES = {
     "faircal": {"clusters": 4},
@@ -19,54 +19,6 @@ SHORT_SCHEDULES = {
 def quick(name, seed=0, **settings):
     """Return a calibrator whose fit takes a moment."""
     return create(name, {**SHORT_SCHEDULES.get(name, {}), **settings}, seed)
-
-
-def unit(vectors):
-    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
-
-
-def cosines(embeddings, a, b):
-    return (embeddings[a].astype(np.float64) * embeddings[b]).sum(axis=1).clip(-1, 1)
-
-
-def people(seed=0, count=40, photos=4, dimensions=16, crowding=(1.2, 0.3), noise=0.7):
-    """Return balanced within-group pairs and their labels, for `count` people in each group.
-
-    Group i lies along axis i. The more crowded it is, the higher its impostors score.
-    """
-    generator = np.random.default_rng(seed)
-    identity = np.repeat(np.arange(count * len(crowding)), photos)
-    group = identity // count
-    vectors = generator.normal(size=(identity.max() + 1, dimensions))[identity]
-    vectors += noise * generator.normal(size=vectors.shape)
-    vectors[np.arange(len(group)), group] += np.array(crowding)[group] * dimensions**0.5
-    embeddings = unit(vectors)
-
-    a, b = np.triu_indices(len(identity), 1)
-    genuine = np.flatnonzero(identity[a] == identity[b])
-    impostors = [
-        generator.choice(
-            np.flatnonzero((identity[a] != identity[b]) & (group[a] == g) & (group[b] == g)),
-            len(genuine) // len(crowding),
-            replace=False,
-        )
-        for g in range(len(crowding))
-    ]
-    chosen = generator.permutation(np.concatenate([genuine, *impostors]))
-    a, b = a[chosen], b[chosen]
-    groups = np.array([f"group {g}" for g in group])
-    names = np.array([f"person {seed}.{i}" for i in identity])
-    pairs = Pairs(
-        cosines(embeddings, a, b),
-        embeddings=embeddings,
-        a=a,
-        b=b,
-        group_a=groups[a],
-        group_b=groups[b],
-        identity_a=names[a],
-        identity_b=names[b],
-    )
-    return pairs, identity[a] == identity[b]
 
 
 def fmr_gap(values, pairs, same, fmr=0.1):

@@ -1,6 +1,8 @@
 """A study of simulated embeddings with awkward names, checked against independent counts."""
 
 import csv
+import json
+import re
 import shutil
 
 import numpy as np
@@ -10,6 +12,9 @@ from betacal import BetaCalibration
 from sklearn.metrics import log_loss, roc_auc_score
 
 import evenface
+from evenface.config.load import check_config
+from evenface.workflow.start import Run
+from tests.calibrators.test_custom import EXAMPLE
 from tests.workflow.browser import opened
 from tests.workflow.runs import EMBEDDINGS, planned, read, simulate_people, snakemake
 
@@ -17,7 +22,8 @@ GROUPS = ["=1+1", "<script>alert('$x_1$ 100%')</script>", '_亚洲 "NA"']
 NAME = "our staff"
 CONFIG = {
     "results_dir": "my $results 'x'",
-    "calibrators": ["beta", "ac_linear"],
+    "calibrators": ["beta", "ac_linear", "mine"],
+    "custom_calibrators": {"mine": {"class": "my_methods.py:Mine", "settings": {"width": 8}}},
     "target_fmr": ["1e-2"],
     "resamples": 100,
     "datasets": {NAME: {**EMBEDDINGS, "folds": 3, "per_group_fits": ["beta"]}},
@@ -44,6 +50,7 @@ def folder(tmp_path_factory):
         confidence=rng.choice([0.5, 0.9, 1], len(people), p=[0.1, 0.45, 0.45]),
     )
     areas.to_csv(folder / "areas.csv", index=False)
+    (folder / "my_methods.py").write_text(EXAMPLE)
     snakemake(folder, CONFIG)
     return folder
 
@@ -63,7 +70,7 @@ def vectors(folder):
 def test_predictions_point_at_their_pairs(study, vectors):
     pairs = read(study.parent / "pairs.csv")
     predictions = pd.read_parquet(study / "predictions.parquet")
-    assert len(predictions) == 2 * len(pairs)
+    assert len(predictions) == len(CONFIG["calibrators"]) * len(pairs)
     own = pairs.iloc[predictions["pair"]]
     for column in ("fold", "group", "same"):
         assert own[column].tolist() == predictions[column].tolist()
@@ -129,6 +136,24 @@ def test_the_saved_calibrator_tells_people_apart(study, vectors):
     assert np.corrcoef(saved.predict_proba(a, b), held["probability"])[0, 1] > 0.97
 
 
+def test_the_manuals_plug_in_is_in_every_table_and_the_verdict(study):
+    for table in "metrics", "operating_points":
+        assert "mine" in set(read(study / f"{table}.csv")["calibrator"])
+    assert (study / "calibrators/mine.safetensors").is_file()
+    for file in "tables/table2.tex", "report.html":
+        assert "Main axes" in (study.parents[1] / file).read_text()
+    [verdict] = json.loads((study.parents[1] / "summary.json").read_bytes())["studies"]
+    assert "mine" in verdict["calibrator"]["clearly_better"]
+
+
+def test_an_edit_of_the_plug_in_refits_it_alone(folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(folder, tmp_path / "copy"))
+    (tmp_path / "copy/my_methods.py").write_text(EXAMPLE.replace("C=100", "C=200"))
+    outdated = Run(check_config(CONFIG)).begin(executes=False)
+    assert sum(file.endswith(".safetensors") for file in outdated) == 3 + 1
+    assert not [file for file in outdated if re.search("beta|ac_linear|raw", file)]
+
+
 def test_names_stay_text(study):
     assert set(read(study / "metrics.csv")["group"]) == {"all", *GROUPS}
     for file in study.parents[1].glob("**/tables/*.csv"):
@@ -144,7 +169,7 @@ def test_a_new_calibrator_runs_alone_even_without_snakemakes_records(folder, tmp
     for file in ("vectors.npy", "areas.csv"):  # a copy has a new ctime, so point at the originals
         (copy / file).unlink()
         (copy / file).symlink_to(folder / file)
-    jobs = planned(copy, CONFIG | {"calibrators": ["beta", "ac_linear", "platt"]})
+    jobs = planned(copy, CONFIG | {"calibrators": [*CONFIG["calibrators"], "platt"]})
     assert jobs["calibrate"] == 3
     assert not jobs.keys() & {"import_embeddings", "make_pairs", "score", "beard_fmr"}
     assert planned(copy, CONFIG | {"seed": 1})["make_pairs"] == 1

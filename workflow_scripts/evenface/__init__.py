@@ -16,17 +16,20 @@ released.install()
 
 
 def load_calibrator(
-    path: Path | str, model: str | Mapping[str, Any] | None = None
+    path: Path | str,
+    model: str | Mapping[str, Any] | None = None,
+    calibrator_class: type | str | None = None,
 ) -> "ShippedCalibrator":
     """Read a calibrator that a study saved. It needs numpy and safetensors alone.
 
     `model` is the name or the record of the model that makes your embeddings. If it is given, a
-    calibrator that was fitted for another model is refused.
+    calibrator that was fitted for another model is refused. One of `custom_calibrators` takes
+    `calibrator_class`: its class, or that class's place, such as `my_methods.py:Mine`.
     """
     # The Snakefile imports this package where safetensors is absent.
     from evenface.calibrators.production import load
 
-    return load(path, model)
+    return load(path, model, calibrator_class)
 
 
 def measure(table: Any, embeddings: Any = None, **keywords: Any) -> "Measurement":

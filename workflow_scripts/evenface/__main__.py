@@ -36,6 +36,9 @@ def parser() -> argparse.ArgumentParser:
     score.add_argument("--fmr", type=float, help="decide at the threshold saved for this target")
     score.add_argument("--prior", type=float, help="the share of genuine pairs in your traffic")
     score.add_argument("--group", help="everyone's group, if the calibrator needs it")
+    score.add_argument(
+        "--calibrator-class", metavar="FILE.py:CLASS", help="the class of a custom calibrator"
+    )
     score.add_argument("--weights", type=Path, help="the file of your own model")
     score.add_argument("--weights-dir", type=Path, default=Path("weights"))
     score.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evenface.analyses import Analysis, asked_for
-from evenface.calibrators.catalogue import entry_of
+from evenface.calibrators.catalogue import CUSTOM, entry_of
 from evenface.calibrators.contract import Calibrator
 from evenface.calibrators.production import ShippedCalibrator
 from evenface.calibrators.shipping import ship_study
@@ -48,6 +48,8 @@ class Measurement:
 
     def __init__(self, config: dict[str, Any], sources: Mapping[str, Any]) -> None:
         self._config = config | config["datasets"][NAME] | dict(sources)
+        self._custom = dict(CUSTOM)
+        """A later study may give the same names to other classes."""
         dataset = read_dataset(self._config, config["seed"])
         check_calibrators(self._config, dataset, self._config["format"])
         self._notes, paired = dataset.notes, self._paired(dataset)
@@ -154,6 +156,7 @@ class Measurement:
 
     def _fresh(self, name: str) -> Calibrator:
         config = self._config
+        CUSTOM.update(self._custom)
         device = config["device"] if entry_of(name).needs_torch else "cpu"
         return cross_fitting.unfitted(
             name, config["calibrator_settings"][name], config["seed"], device

@@ -33,7 +33,7 @@ CLASSES: dict[str, type[Calibrator]] = {
 CALIBRATORS: dict[str, Entry] = {name: kind.entry for name, kind in CLASSES.items()}
 """The built-in methods. Look a name up with `entry_of`, which also knows the user's own."""
 CUSTOM: dict[str, type[Calibrator]] = {}
-"""The classes of `custom_calibrators`, from the config that this process works on."""
+"""The classes of `custom_calibrators`, by the names that the latest config gave them."""
 
 
 def entry_of(name: str) -> Entry:

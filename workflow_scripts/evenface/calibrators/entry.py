@@ -8,6 +8,8 @@ from typing import Any
 
 from evenface.errors import InputError, suggest
 
+_TYPES = {"boolean": bool, "integer": int, "number": float, "string": str, "array": list}
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -29,8 +31,15 @@ class Entry:
     """The method cannot change the ranking of the pairs inside a group."""
     holds_faces: bool = False
     """The saved file holds people's embeddings, which are personal data."""
-    settings: dict[str, dict] = field(default_factory=dict)
-    """The JSON schema of each setting."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The JSON schema of each setting, with its `default`. A plain value stands for its like."""
+
+    def __post_init__(self) -> None:
+        schemas = {
+            key: one if isinstance(one, Mapping) and "default" in one else like(one)
+            for key, one in self.settings.items()
+        }
+        object.__setattr__(self, "settings", schemas)
 
     def complete(self, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
         """Return the settings of the calibrator `name`: the given ones, checked, and defaults."""
@@ -41,6 +50,20 @@ class Entry:
                 raise InputError(f"The calibrator '{name}' has no setting '{key}'. {remedy}")
             settings[key] = _checked(f"{name}.{key}", value, self.settings[key])
         return settings
+
+
+def like(default: Any) -> dict:
+    """Return the schema of a setting that takes any value of its default's type."""
+    if isinstance(default, list | tuple):
+        items = like(default[0]) if default else {}
+        mixed = any(isinstance(item, float) for item in default)
+        return {"type": "array", "items": like(0.0) if mixed else items, "default": [*default]}
+    for name, kind in _TYPES.items():
+        if isinstance(default, kind):
+            return {"type": name, "default": default}
+    raise InputError(
+        f"A setting is a number, a text, true or false, or a list of those, unlike {default!r}."
+    )
 
 
 def count(default: int, description: str, minimum: int = 1) -> dict:
@@ -71,8 +94,14 @@ L2_PENALTY = number(
 )
 
 
-def _checked(key: str, value: Any, schema: dict) -> int | float:
-    """Return a setting as a plain number, if its schema allows it."""
+def _checked(key: str, value: Any, schema: dict) -> Any:
+    """Return a setting as a plain value, if its schema allows it."""
+    if (name := schema["type"]) not in ("integer", "number"):
+        value = [*value] if isinstance(value, tuple) else value
+        if isinstance(value, _TYPES[name]) and value in schema.get("enum", [value]):
+            return value
+        wanted = f"one of {schema['enum']}" if "enum" in schema else f"like {schema['default']!r}"
+        raise InputError(f"The setting {key} is {value!r}. Make it {wanted}.")
     whole = schema["type"] == "integer"
     if (
         isinstance(value, Real)
@@ -92,4 +121,4 @@ def _checked(key: str, value: Any, schema: dict) -> int | float:
     }
     bounds = " and ".join(f"{words[bound]} {schema[bound]}" for bound in words if bound in schema)
     kind = "a whole number" if whole else "a number"
-    raise InputError(f"The setting {key} is {value!r}. Make it {kind}, {bounds}.")
+    raise InputError(f"The setting {key} is {value!r}. Make it {kind}{bounds and ', '}{bounds}.")

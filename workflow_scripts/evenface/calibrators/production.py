@@ -160,9 +160,13 @@ class ShippedCalibrator:
         return sigmoid(logits + np.log(odds * (1 - self.study_prior) / self.study_prior))
 
 
-def load(path: Path | str, model: str | Mapping[str, Any] | None = None) -> ShippedCalibrator:
+def load(
+    path: Path | str,
+    model: str | Mapping[str, Any] | None = None,
+    calibrator_class: type | str | None = None,
+) -> ShippedCalibrator:
     """Read a file that `shipping.ship` wrote, and check that it is for `model`."""
-    calibrator = storage.load(path)
+    calibrator = storage.load(path, calibrator_class)
     if STUDY_KEY not in calibrator.metadata:
         raise InputError(
             f"{path} holds a calibrator without its model and thresholds, such as one fold's. "

@@ -61,7 +61,7 @@ def ship_study(
     }
     record = vetted(record, pairs.scores, logits, same, calibrator.entry.monotone_in_group)
     storage.save(calibrator, path, {STUDY_KEY: json.dumps(record)})
-    return load(path)
+    return load(path, calibrator_class=type(calibrator))
 
 
 def ship(

@@ -2,19 +2,24 @@
 
 import hashlib
 import json
+import warnings
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save as serialise
 
-from evenface.calibrators.catalogue import create
+from evenface.calibrators.catalogue import CALIBRATORS, create
 from evenface.calibrators.contract import Arrays, Calibrator
+from evenface.calibrators.custom import checked_class, guarded
+from evenface.calibrators.user_code import file_of, import_class
 from evenface.errors import InputError
-from evenface.files import replacing
+from evenface.files import replacing, sha256
 
 FORMAT = "evenface-calibrator"
 FORMAT_VERSION = 2
-_OWN_KEYS = ("format", "format_version", "name", "settings", "seed", "notes", "sha256")
+_CUSTOM = "custom_class"
+_OWN_KEYS = ("format", "format_version", "name", "settings", "seed", "notes", "sha256", _CUSTOM)
 
 
 def save(calibrator: Calibrator, path: Path | str, metadata: dict[str, str] | None = None) -> None:
@@ -32,13 +37,18 @@ def save(calibrator: Calibrator, path: Path | str, metadata: dict[str, str] | No
         "notes": json.dumps(calibrator.notes()),
         **metadata,
     }
+    if calibrator.name not in CALIBRATORS:
+        header[_CUSTOM] = json.dumps(_described(type(calibrator)))
     header["sha256"] = _digest(header, arrays)
     with replacing(Path(path)) as scratch:
         scratch.write_bytes(serialise(arrays, header))
 
 
-def load(path: Path | str) -> Calibrator:
-    """Read a calibrator that `save` wrote."""
+def load(path: Path | str, calibrator_class: type | str | None = None) -> Calibrator:
+    """Read a calibrator that `save` wrote.
+
+    One that is not built in takes its class, or the class's place, such as `my_methods.py:Mine`.
+    """
     if not Path(path).is_file():
         raise InputError(f"There is no calibrator file at {path}. Check the path.")
     try:
@@ -51,9 +61,39 @@ def load(path: Path | str) -> Calibrator:
         raise _damaged(path, str(error)) from error
     if header.pop("sha256", None) != _digest(header, arrays):
         raise _damaged(path, "its content does not match its checksum")
-    calibrator = create(header["name"], json.loads(header["settings"]), int(header["seed"]))
+    build = _custom_class(path, header, calibrator_class) if _CUSTOM in header else create
+    calibrator = build(header["name"], json.loads(header["settings"]), int(header["seed"]))
     calibrator.metadata = {key: value for key, value in header.items() if key not in _OWN_KEYS}
     return calibrator.restore(arrays, json.loads(header["notes"]))
+
+
+def _described(kind: type) -> dict[str, str | None]:
+    """Return enough to recognise a class by, and nothing to find it by."""
+    file = file_of(kind)
+    return {"name": kind.__name__, "source_sha256": sha256(file) if file else None}
+
+
+def _custom_class(path: Path | str, header: dict[str, str], given: Any) -> type[Calibrator]:
+    fitted = json.loads(header[_CUSTOM])
+    if given is None:
+        raise InputError(
+            f"{path} was fitted by the custom class {fitted['name']!r}, and loading a file never "
+            "imports code. Pass the class as calibrator_class=, or give `evenface score` "
+            "--calibrator-class FILE.py:CLASS."
+        )
+    kind = guarded(import_class(given), header["name"]) if isinstance(given, str) else given
+    now = _described(checked_class(kind))
+    if now["name"] != fitted["name"]:
+        raise InputError(
+            f"{path} was fitted by the class {fitted['name']!r}, not {now['name']!r}. Pass that."
+        )
+    if len({now["source_sha256"], fitted["source_sha256"]} - {None}) > 1:
+        warnings.warn(
+            f"{file_of(kind)} has changed since {path} was fitted. If `_logits` now gives other "
+            "values, the saved thresholds do not hold: run the study again.",
+            stacklevel=2,
+        )
+    return kind
 
 
 def _check_format(path: Path | str, header: dict[str, str]) -> None:

@@ -24,12 +24,13 @@ def run(
     fmr: float | None,
     prior: float | None,
     group: str | None,
+    calibrator_class: str | None = None,
     **for_photos: Any,
 ) -> None:
     """Print a row for every pair. One that could not be scored says why, and is no match."""
     if len(photos) != (0 if pairs else 2):
         raise InputError("Give two photos, or --pairs with a table.")
-    saved = load(calibrator)
+    saved = load(calibrator, calibrator_class=calibrator_class)
     if fmr is not None:
         saved.threshold(fmr)
     table: Columns = {"path_a": photos[:1], "path_b": photos[1:]}

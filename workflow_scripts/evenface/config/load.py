@@ -10,7 +10,8 @@ import jsonschema
 import yaml
 
 from evenface.analyses import registry
-from evenface.calibrators.catalogue import CALIBRATORS
+from evenface.calibrators.catalogue import CALIBRATORS, entry_of
+from evenface.config import custom_calibrators
 from evenface.config.facial_hair import check_study, variants_of
 from evenface.config.parse import merge, read_yaml, typed
 from evenface.core.names import RAW
@@ -28,7 +29,7 @@ PATH_KEYS = ("images", "table", *SCORE_FILES, "metadata", "embeddings", "sex_tab
 FOR_EVERY_FORMAT = ("format", "calibrators", "per_group_fits", "thresholds", "match_rule")
 
 
-def schema(own_models: Iterable[str] = ()) -> dict[str, Any]:
+def schema(own_models: Iterable[str] = (), own_calibrators: Iterable[str] = ()) -> dict[str, Any]:
     """Return the config's JSON schema, with the names that the package's tables hold."""
     whole: dict[str, Any] = yaml.safe_load(Path(__file__).with_name("schema.yaml").read_bytes())
     top = whole["properties"]
@@ -36,16 +37,18 @@ def schema(own_models: Iterable[str] = ()) -> dict[str, Any]:
     dataset |= _keys_of_analyses()
     for analysis in registry().values():
         top["gate"]["properties"] |= analysis.limits
+    methods = [*CALIBRATORS, *own_calibrators]
+    top[custom_calibrators.KEY] = custom_calibrators.SCHEMA
     for names in (top["calibrators"], dataset["calibrators"], dataset["per_group_fits"]):
-        names["items"]["enum"] = list(CALIBRATORS)
+        names["items"]["enum"] = methods
     top["calibrator_settings"]["properties"] = {
         name: {
             "type": "object",
-            "properties": entry.settings,
+            "properties": entry_of(name).settings,
             "additionalProperties": False,
             "default": {},
         }
-        for name, entry in CALIBRATORS.items()
+        for name in methods
     }
     top["models"]["additionalProperties"] = user_models.SCHEMA
     top["facial_hair"]["properties"]["train"] = TRAINING
@@ -71,7 +74,11 @@ def load_config(
 def check_config(given: Any) -> dict[str, Any]:
     """Return the config with its defaults, or raise `InputError`."""
     own_models = given.get("models") if isinstance(given, Mapping) else None
-    rules = schema(own_models if isinstance(own_models, Mapping) else ())
+    custom = {}
+    if isinstance(given, Mapping):
+        given = dict(given)
+        custom = custom_calibrators.enter(given.pop(custom_calibrators.KEY, None))
+    rules = schema(own_models if isinstance(own_models, Mapping) else (), custom)
     if isinstance(given, Mapping) and isinstance(given.get("datasets"), Mapping):
         datasets = {name: _as_meant(name, own) for name, own in given["datasets"].items()}
         given = {**given, "datasets": datasets}
@@ -82,6 +89,7 @@ def check_config(given: Any) -> dict[str, Any]:
     if error is not None:
         where = ".".join(str(key) for key in error.path if not isinstance(key, int))
         raise InputError(f"Config: {where + ': ' if where else ''}{error.message}.")
+    config[custom_calibrators.KEY] = custom
     for key in ("results_dir", "weights_dir"):
         config[key] = str(Path(config[key]).expanduser())
     if re.search(r"[{}]|^-", config["results_dir"]):

@@ -36,6 +36,8 @@ def main(results: str, step: str, settings: str, threads: str) -> None:
         claim_for_job(Path(results))
         run = import_module(f"evenface.steps.{step}").run
         given = json.loads(Path(settings).read_bytes())
+        if custom := given.get("custom_calibrators"):
+            import_module("evenface.calibrators.custom").enter(custom)
         values = given["settings"] | _under(Path(results), given["paths"])
         run(get_type_hints(run)["job"](**values, threads=int(threads)))
         manifest = {file: checksum(Path(results, file)) for file in given["in_manifest"]}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evenface.analyses import registry
+from evenface.calibrators.catalogue import CUSTOM
 from evenface.calibrators.production import load
 from evenface.core.settings import Counting
 from evenface.files import replacing_folder
@@ -29,7 +30,10 @@ def run(job: Exhibits) -> None:
 def _calibration(job: Exhibits, study: Path, figures: Path) -> Chapter:
     analyses = [registry()[name] for name in job.analyses]
     results = studies.read_results(study, analyses, Counting(**job.counting), job.cosine)
-    shipped = [load(study / "calibrators" / f"{name}.safetensors") for name in results.calibrators]
+    shipped = [
+        load(study / "calibrators" / f"{name}.safetensors", None, CUSTOM.get(name))
+        for name in results.calibrators
+    ]
     return chapters.of_study(results, figures, shipped)
 
 

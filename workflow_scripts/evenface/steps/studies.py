@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenface.analyses import Analysis
+from evenface.calibrators.catalogue import CUSTOM
 from evenface.calibrators.storage import load
 from evenface.core.results import Results, Tables
 from evenface.core.settings import Counting
@@ -36,6 +37,11 @@ def _logits(files: Mapping[str, Collection[Path]]) -> _OnDemand:
     return _OnDemand(files, lambda folds: np.stack([np.load(file) for file in folds]))
 
 
+def _fits(files: Mapping[str, Collection[Path]]) -> _OnDemand:
+    names = {name: name for name in files}
+    return _OnDemand(names, lambda name: [load(file, CUSTOM.get(name)) for file in files[name]])
+
+
 READERS: dict[str, Callable[[Any], Any]] = {
     "listed": pd.read_parquet,
     "photos": pd.read_parquet,
@@ -44,7 +50,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "attributes": lambda file: tables.read_csv(file).drop(columns="#"),
     "logits": _logits,
     "group_logits": _logits,
-    "fits": lambda files: _OnDemand(files, lambda folds: [load(file) for file in folds]),
+    "fits": _fits,
 }
 
 

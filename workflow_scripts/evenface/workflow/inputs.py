@@ -32,6 +32,8 @@ def check_apart(plan: Plan, read: Mapping[str, Dataset]) -> None:
     for name in plan.config["models"]:
         weights = model_record(name, plan.config["models"]).weights
         named[str(weights.local_file(Path(plan.config["weights_dir"])))] = False
+    for own in plan.config.get("custom_calibrators", {}).values():
+        named |= dict.fromkeys(own["sha256"], False)
     for path, searched in named.items():
         real = os.path.realpath(path)
         if f"{real}/".startswith(written) or (searched and results.is_relative_to(real)):

@@ -88,17 +88,31 @@ def _in_manifest(rule: Rule, at: Context) -> list[str]:
     return [settings, *files_of(rule, at, "input"), *files_of(rule, at, "output")]
 
 
+def _custom_calibrators(rule: Rule, at: Context) -> dict[str, Any]:
+    """Return the user's classes that a job runs, or whose results it reads."""
+    if not (custom := at.plan.config.get("custom_calibrators")):
+        return {}
+    writers = [at.outputs[file][1] for file in files_of(rule, at, "input") if file in at.outputs]
+    names = {job.wildcards.get(key) for job in (at, *writers) for key in ("calibrator", "method")}
+    return {name: own for name, own in custom.items() if name in names}
+
+
 def _settings(rule: Rule, at: Context) -> bytes:
     step = f"evenface.steps.{rule.step or rule.name}"
     draws = rule.stage in ("exhibits", "report")
+    custom, imports = _custom_calibrators(rule, at), [*value_at(rule.imports, at)]
+    for own in custom.values():
+        imports += ["evenface.calibrators.custom", *own["imports"]]
     content: dict[str, Any] = {
         "settings": {},
         "paths": {},
-        "source": source.digest(step, *value_at(rule.imports, at), draws=draws),
+        "source": source.digest(step, *imports, draws=draws),
         "environment": checksum(WORKFLOW / "envs" / f"{value_at(rule.environment, at)}.yaml"),
         "manifest": at.path(own_file(rule, "manifests")),
         "in_manifest": _in_manifest(rule, at),
     }
+    if custom:
+        content["custom_calibrators"] = custom
     for name, one in rule.sources.items():
         content["settings" if one.role == "setting" else "paths"][name] = one.value(at)
     return json.dumps(content, indent=1).encode()

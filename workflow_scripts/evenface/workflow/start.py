@@ -50,6 +50,8 @@ class Run(Schedule):
         facial_hair.plan_studies(plan, read)
         facial_hair.plan_classifiers(plan)
         plan.files = _checksums(path for path, _ in inputs.named_inputs(plan))
+        for own in config.get("custom_calibrators", {}).values():
+            plan.files |= own["sha256"]
         inputs.check_apart(plan, read)
         for name, planned in plan.datasets.items():
             for note in planned.notes:

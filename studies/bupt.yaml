@@ -16,12 +16,14 @@ facial_hair:
     images: data/fh37k
     annotations: data/fh37k/facial_hair_annotations.csv
     partition: data/fh37k/label_partition.csv
-    backbone: resnet50
+    backbone: resnet50.tv_in1k  # torchvision's weights, which the authors start from
     pretrained: true
     size: 224
     epochs: 50
     batch_size: 256
     learning_rate: 0.001
+    schedule: plateau
+    epoch_by: accuracy
     variants: [lcp_lc]
   studies:
     bupt_men:
@@ -30,4 +32,5 @@ facial_hair:
       reference_group: Caucasian male
       fmr: 0.0001
       min_confidence: 0.9
+      threshold_from: all
       classifier: lcp_lc

@@ -7,7 +7,8 @@ datasets:
   ba_test:
     format: ba_test
     images: data/ba-test/images
-    table: data/ba-test/labels.csv  # the full set; benchmark_labels.csv is too small for Table 4
+    table: data/ba-test/labels.csv  # BA-test/labels.csv of the authors' repository
+    detector: none  # their ready crops; for VGGFace2's originals, retinaface
     models: [arcface_r100, magface]
     calibrators: []
   bupt:
@@ -22,12 +23,14 @@ facial_hair:
     images: data/fh37k
     annotations: data/fh37k/facial_hair_annotations.csv
     partition: data/fh37k/label_partition.csv
-    backbone: resnet50
+    backbone: resnet50.tv_in1k  # torchvision's weights, which the authors start from
     pretrained: true
     size: 224
     epochs: 50
     batch_size: 256
     learning_rate: 0.001
+    schedule: plateau
+    epoch_by: accuracy
     consistency_images: data/webface260m/0  # Table 3; without this line, the test split alone
     variants:
       bce: {loss: bce}
@@ -46,6 +49,7 @@ facial_hair:
       reference_group: White male
       fmr: 0.0001
       min_confidence: 0.9
+      threshold_from: all
       classifier: lcp_lc
     bupt_men:
       dataset: bupt
@@ -53,4 +57,5 @@ facial_hair:
       reference_group: Caucasian male
       fmr: 0.0001
       min_confidence: 0.9
+      threshold_from: all
       classifier: lcp_lc

@@ -8,12 +8,14 @@ facial_hair:
     images: data/fh37k
     annotations: data/fh37k/facial_hair_annotations.csv
     partition: data/fh37k/label_partition.csv
-    backbone: resnet50
+    backbone: resnet50.tv_in1k  # torchvision's weights, which the authors start from
     pretrained: true
     size: 224
     epochs: 50
     batch_size: 256
     learning_rate: 0.001
+    schedule: plateau
+    epoch_by: accuracy
     consistency_images: data/webface260m/0  # Table 3; without this line, the test split alone
     variants:
       bce: {loss: bce}

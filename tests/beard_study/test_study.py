@@ -65,6 +65,20 @@ def test_the_table_equals_brute_force(study):
     assert table.fnmr.between(table.fnmr_low, table.fnmr_high).all()
 
 
+def test_the_threshold_may_come_from_all_of_the_reference_groups_photos(study):
+    vectors, photos, _ = study
+    embedded = np.arange(len(photos)) % 9 > 0
+    paths = photos.path[embedded].tolist()
+    result = run(vectors[embedded], photos, paths=paths, threshold_from="all")
+    vectors, photos = vectors[embedded], photos[embedded]
+    everything = every_pair(vectors, photos.assign(beard_area="CS", confidence=1))
+    threshold = threshold_of(everything[everything.group == "b"], 100)
+    expected = counted(every_pair(vectors, photos), threshold)
+    table = result.fmr.set_index(["group", "category"])
+    np.testing.assert_allclose(table.threshold, threshold, rtol=1e-13)
+    pd.testing.assert_frame_equal(table[list(expected)], expected)
+
+
 def test_every_photo_is_counted_once(study):
     vectors, photos, _ = study
     embedded = np.arange(len(photos)) % 9 > 0

@@ -91,6 +91,31 @@ def test_the_saved_network_is_that_of_the_best_validation_epoch(small, tmp_path,
     assert read_tensors(weights)[1]["training"]["epoch"] == 2
 
 
+def test_the_authors_choice_of_epoch_and_schedule(small, tmp_path, monkeypatch):
+    validate, rates = training._validate, []
+
+    def level_loss(classifier, loss, progress, *rest):
+        rates.append(progress.optimiser.param_groups[0]["lr"])
+        if len(rates) == 14:
+            raise KeyboardInterrupt
+        return {"train_loss": 1.0}
+
+    def scripted(*arguments):
+        scores = {"val_accuracy_compensated": len(rates) == 5, training.CRITERION: len(rates) == 3}
+        return validate(*arguments) | {name: float(score) for name, score in scores.items()}
+
+    monkeypatch.setattr(training, "_fit_epoch", level_loss)
+    monkeypatch.setattr(training, "_validate", scripted)
+    authors = {"epochs": 14, "schedule": "plateau", "epoch_by": "accuracy"}
+    with pytest.raises(KeyboardInterrupt):
+        fit(small, tmp_path, **authors)
+    weights, history, _ = fit(small, tmp_path, **authors)
+    # The first epoch is the best, ten are waited out, and the twelfth lowers the rate.
+    assert rates == pytest.approx([0.01] * 12 + [0.001] * 3)
+    assert history.query("chosen == 1")["epoch"].tolist() == [5]
+    assert read_tensors(weights)[1]["training"]["epoch_by"] == "accuracy"
+
+
 def test_the_test_split_has_no_say_and_the_seed_has(small, tmp_path):
     first, *_ = fit(small, tmp_path / "a")
     for file in Path(small["images"]).glob("test/*"):

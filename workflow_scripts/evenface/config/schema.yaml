@@ -125,6 +125,7 @@ properties:
             reference_group: {type: string}
             fmr: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.0001}
             min_confidence: {type: number, minimum: 0, maximum: 1, default: 0.9}
+            threshold_from: {type: string, enum: [kept, all], default: kept}
             classifier: {type: string}
             weights: {type: string, minLength: 1}
             beard_areas: {type: string, minLength: 1}

@@ -23,7 +23,16 @@ _KEYS: dict[str, dict[str, Any]] = {
     "epochs": {"type": "integer", "minimum": 1, "default": 50},
     "batch_size": {"type": "integer", "minimum": 4, "default": 256},
     "learning_rate": {"type": "number", "exclusiveMinimum": 0, "default": 0.001},
-    "schedule": {"type": "string", "enum": ["constant", "cosine"], "default": "constant"},
+    "schedule": {
+        "type": "string",
+        "enum": ["constant", "cosine", "plateau"],
+        "default": "constant",
+    },
+    "epoch_by": {
+        "type": "string",
+        "enum": ["consistent_accuracy", "accuracy"],
+        "default": "consistent_accuracy",
+    },
     "precision": {"type": "string", "enum": ["auto", "mixed", "float32"], "default": "auto"},
     "logit_threshold": {"type": "number", "default": 0.5},
     "focal_gamma": {"type": "number", "minimum": 0, "default": 2.0},

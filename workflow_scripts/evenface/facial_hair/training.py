@@ -21,12 +21,14 @@ from evenface.facial_hair.labels import FEWEST, Labelled, present
 from evenface.facial_hair.losses import Loss
 from evenface.facial_hair.network import Classifier, Record, published_config, starting_point
 from evenface.facial_hair.photos import read_all
-from evenface.facial_hair.settings import PATHS
+from evenface.facial_hair.settings import DEFAULTS, PATHS
 from evenface.facial_hair.weights_file import save_classifier
 from evenface.protocol.folds import seed_for
 
 log = logging.getLogger(__name__)
 CRITERION = "val_consistent_accuracy_compensated"
+CRITERIA = {"consistent_accuracy": CRITERION, "accuracy": "val_accuracy_compensated"}
+"""The column of the history that chooses the epoch, for each value of `epoch_by`."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,9 @@ def train(
     `checkpoints` is a folder of this variant's own. A `seed` in `settings` comes first.
     """
     settings = {key: value for key, value in {"seed": seed, **settings}.items() if key not in PATHS}
+    criterion = CRITERIA[settings.get("epoch_by", DEFAULTS["epoch_by"])]
+    if criterion == CRITERION:  # checkpoints are named after their settings, and older ones lack it
+        settings.pop("epoch_by", None)
     torch.manual_seed(seed_for(settings["seed"], "start"))
     network = starting_point(settings, weights_dir)
     fitting, validation = (
@@ -76,17 +81,19 @@ def train(
     if progress.history:
         log.info("Resuming after epoch %d.", len(progress.history))
     for epoch in range(len(progress.history) + 1, settings["epochs"] + 1):
+        if settings["schedule"] == "plateau":
+            _follow_plateaus(progress, settings["learning_rate"])
         row = {"epoch": epoch, **_fit_epoch(classifier, loss, progress, fitting, epoch, half)}
         with torch.autocast(device, half, enabled=half is not None):
             logits = classifier.eval().logits(validation.pixels)
         row |= _validate(logits, validation.labels, settings["logit_threshold"])
-        if all(row[CRITERION] >= earlier[CRITERION] for earlier in progress.history):
+        if all(row[criterion] >= earlier[criterion] for earlier in progress.history):
             progress.best = {name: value.clone() for name, value in network.state_dict().items()}
         progress.history.append(row)
         checkpoint.save(progress)
         log.info("%s", ", ".join(f"{name} {value:.4g}" for name, value in row.items()))
     history = pd.DataFrame(progress.history)
-    chosen = int(history["epoch"][history[CRITERION][::-1].idxmax()])
+    chosen = int(history["epoch"][history[criterion][::-1].idxmax()])
     save_classifier(weights, progress.best, classifier.record, settings | {"epoch": chosen})
     checkpoint.file.unlink()
     history["chosen"] = (history["epoch"] == chosen).astype(int)
@@ -135,6 +142,14 @@ def _digest(start: torch.nn.Module, *splits: Split) -> str:
         digest.update(f"{len(split.labels)}".encode() + split.labels.tobytes())
         digest.update(split.pixels.data)
     return digest.hexdigest()
+
+
+def _follow_plateaus(progress: Progress, first_rate: float) -> None:
+    """Set the rate that the training losses so far call for, so a checkpoint need hold no more."""
+    progress.optimiser.param_groups[0]["lr"] = first_rate
+    scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(progress.optimiser)
+    for row in progress.history:
+        scheduler.step(row["train_loss"])
 
 
 def _fit_epoch(

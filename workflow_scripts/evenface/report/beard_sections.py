@@ -49,11 +49,14 @@ class BeardSections:
     def build(self) -> list[Section]:
         """Return the sections that the study can fill."""
         style.find_fonts(self.counts["group"])
+        photos = "its photos with a sure beard area"
+        if self.settings.get("threshold_from") == "all":
+            photos = "all its photos, those with no sure beard area included"
         introduction = (
             "CS is clean shaven, CA a beard on the chin area, and S2S one from side to side. Every "
             f"pair within a group is counted, at one threshold ({self.fmr['threshold'].iloc[0]:.6g}"
             f"), which gives '{self.settings['reference_group']}' a false match rate of "
-            f"{wording.rate(self.settings['fmr'])}. "
+            f"{wording.rate(self.settings['fmr'])} over {photos}. "
         )
         if "beard_areas" in self.settings:
             introduction += "The beard areas came from a table."

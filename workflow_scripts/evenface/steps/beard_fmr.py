@@ -12,7 +12,7 @@ from evenface.files import replacing_folder
 from evenface.steps import tables
 from evenface.workflow.jobs.facial_hair import BeardFmr
 
-KEYS = ("groups", "reference_group", "fmr", "min_confidence")
+KEYS = ("groups", "reference_group", "fmr", "min_confidence", "threshold_from")
 
 
 def run(job: BeardFmr) -> None:

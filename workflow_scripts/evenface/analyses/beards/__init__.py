@@ -7,7 +7,8 @@
         photos,              # path, identity, group, beard_area, and optionally confidence
         paths=paths,         # the path of each embedding; omit if there is one for each photo
         study="men", groups=["Asian male", "White male"], reference_group="White male",
-        fmr=0.0001, min_confidence=0.9, seed=0, device="cpu",  # or "cuda", which imports torch
+        fmr=0.0001, min_confidence=0.9, threshold_from="kept",  # or "all"
+        seed=0, device="cpu",  # or "cuda", which imports torch
     )
 
 Each table starts with the columns `study` and `group`. A rate without pairs is NaN.

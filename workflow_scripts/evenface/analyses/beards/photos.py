@@ -31,9 +31,14 @@ class Faces:
     area: np.ndarray
 
     @classmethod
-    def load(cls, embeddings: np.ndarray, photos: pd.DataFrame) -> "Faces":
-        """Read the embeddings of the kept rows of a table that `screen` gave."""
-        kept = photos[photos["status"].isin(AREAS)]
+    def load(
+        cls, embeddings: np.ndarray, photos: pd.DataFrame, unsure_too: bool = False
+    ) -> "Faces":
+        """Read the embeddings of the kept rows of a table that `screen` gave.
+
+        With `unsure_too`, read every row that has one. The area of those not kept is -1.
+        """
+        kept = photos[photos["row"] >= 0 if unsure_too else photos["status"].isin(AREAS)]
         # HDF5 reads rows in rising order only.
         rows, order = np.unique(kept["row"].to_numpy(), return_inverse=True)
         vectors = np.asarray(embeddings[rows], dtype=np.float32)[order]

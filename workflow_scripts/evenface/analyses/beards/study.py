@@ -44,6 +44,7 @@ def analyse(
     paths: Sequence[str] | None = None,
     seed: int = 0,
     device: str = "cpu",
+    threshold_from: str = "kept",
 ) -> BeardStudy:
     """Count every pair within each group, at the threshold that gives the reference group `fmr`.
 
@@ -58,11 +59,14 @@ def analyse(
         paths: the path of each embedding. The default is the paths of `photos`.
         seed: picks the people that thresholds are fitted on, and the photos of sampled curves.
         device: `cpu` or `cuda`.
+        threshold_from: the reference group's `kept` photos, or `all` that have an embedding.
     """
     if not 0 < fmr < 1:
         raise InputError(f"`fmr` lies between 0 and 1, unlike {fmr}. 1% is 0.01.")
     if not 0 <= min_confidence <= 1:
         raise InputError(f"`min_confidence` is a probability from 0 to 1, unlike {min_confidence}.")
+    if threshold_from not in ("kept", "all"):
+        raise InputError(f"`threshold_from` is kept or all, unlike '{threshold_from}'.")
     members = _members(
         screen(photos, len(embeddings), paths, min_confidence), groups, reference_group
     )
@@ -73,9 +77,15 @@ def analyse(
         faces = Faces.load(embeddings, members[group])
         pairs = AllPairs(faces.vectors, faces.person, device=device)
         if group == reference_group:
-            impostors = pairs.impostors
+            reference = pairs
+            if threshold_from == "all":
+                whole = Faces.load(embeddings, members[group], unsure_too=True)
+                reference = AllPairs(whole.vectors, whole.person, device=device)
+                del whole
+            impostors = reference.impostors
             _check_reference(group, impostors, counts[group], fmr)
-            [threshold] = find_thresholds(pairs, [fmr])
+            [threshold] = find_thresholds(reference, [fmr])
+            del reference
             fitted = thresholds.fit(faces, fmr, seed, device)
         curves[group] = histograms.Histograms(faces, seed)
         rule = np.full((1, len(CATEGORIES)), threshold)

@@ -26,7 +26,7 @@ IN_DEEPFACE = {
     "vgg_face_deepface": "VGG-Face",
 }
 FACENETS = ["facenet_vggface2", "facenet_casia"]
-EXPORTED = ["arcface_r50", "arcface_r100", "adaface", "sface"]
+EXPORTED = ["arcface_mbf", "arcface_r50", "arcface_r100", "adaface", "sface"]
 
 
 @pytest.fixture(autouse=True)

@@ -285,6 +285,17 @@ _MODELS = (
         overlaps=_CASIA,
     ),
     _arcface(
+        "arcface_mbf",
+        weights=Weights(
+            "arcface_mbf.onnx",
+            (f"{_INSIGHTFACE}/buffalo_sc.zip", f"{_INSIGHTFACE}/buffalo_s.zip"),
+            "9cc6e4a75f0e2bf0b1aed94578f144d15175f357bdc05e815e5c4a02b319eb4f",
+            member="w600k_mbf.onnx",
+        ),
+        trained_on="WebFace600K",
+        overlaps=_WEBFACE,
+    ),
+    _arcface(
         "arcface_r50",
         weights=Weights(
             "arcface_r50.onnx",

@@ -77,6 +77,24 @@ def calfw(images, pairs, run=3):
     write(pairs, genuine + impostor)
 
 
+def cfp(folder, people=2):
+    """`people` in each of ten folds, with three frontal photos and two profiles each."""
+    for letter, view, shots in ("F", "frontal", 3), ("P", "profile", 2):
+        names = [
+            f"Data/Images/{person:03d}/{view}/{shot:02d}.jpg"
+            for person, shot in product(range(1, 10 * people + 1), range(1, shots + 1))
+        ]
+        touch(folder, names)
+        rows = [f"{number} ../{name}" for number, name in enumerate(names, 1)]
+        write(folder / f"Protocol/Pair_list_{letter}.txt", rows)
+        for fold, (name, step) in product(range(10), [("same", 0), ("diff", 1)]):
+            first = fold * people
+            couples = [(first + n, first + (n + step) % people) for n in range(people)]
+            rows = [f"{3 * a + 1},{shots * b + 2}" for a, b in couples]
+            write(folder / f"Protocol/Split/F{letter}/{fold + 1:02d}/{name}.txt", rows)
+    return folder
+
+
 def bin_content(pairs=40):
     images = [b"\xff\xd8\xff\xe0 image %d" % n for n in range(2 * pairs)]
     return images, [n % 2 == 0 for n in range(pairs)]

@@ -15,10 +15,11 @@ def folder(tmp_path_factory):
     trees.lfw(data / "lfw/lfw", data / "lfw/pairs.txt")
     trees.calfw(data / "calfw/aligned images", data / "calfw/pairs_CALFW.txt")
     trees.insightface_bin(data / "agedb_30.bin")
+    trees.cfp(data / "cfp-dataset")
     return data.parent
 
 
-@pytest.mark.parametrize("study", [*PARTS, "adaptive-calibration"])
+@pytest.mark.parametrize("study", [*PARTS, "adaptive-calibration", "cfp"])
 def test_a_study_plans_every_model_and_the_report(folder, study):
     printed, outputs = dry_run(study, folder)
     datasets = config_of(study)["datasets"]

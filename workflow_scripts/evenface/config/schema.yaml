@@ -61,6 +61,10 @@ properties:
         metadata: {type: string, minLength: 1}
         embeddings: {type: string, minLength: 1}
         sex_table: {type: string, minLength: 1}
+        protocol:
+          type: string
+          enum: [frontal_profile, frontal_frontal, all_photos]
+          default: frontal_profile
         higher_is_same: {type: boolean, default: true}
         failed_scores: {type: array, items: {type: number}, default: []}
         columns: {type: object, additionalProperties: {type: string}, default: {}}

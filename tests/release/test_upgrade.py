@@ -70,7 +70,11 @@ def test_the_release_s_stores_are_taken_over_although_a_library_has_changed(rele
     assert "Looking for faces in 0 photos; 8 are known" in printed
     assert "Embedding 0 faces; 8 are known" in printed
     assert len(chunks(before)) == 3
-    assert chunks(after) == chunks(before)  # a chunk that is computed again gets a new name
+    added = chunks(after / "store/conditions")
+    assert chunks(after) == chunks(before) | added  # a chunk that is computed again gets a new name
+    conditions = read(after / "conditions.csv")
+    assert conditions["path"].tolist() == sorted(study.rows)
+    assert (conditions["eye_distance"].astype(float) > 20).all()
     old, new = (read_embeddings(folder / "one" / "embeddings.h5") for folder in (before, after))
     assert old.model["libraries"].keys() - new.model["libraries"].keys() == {"torchextra"}
     assert (new.paths, new.model.keys()) == (old.paths, old.model.keys())
@@ -119,6 +123,8 @@ def test_what_the_release_got_wrong_is_corrected_and_the_rest_is_kept(release, t
             tmp_path / "receipt.json" if name != "none" else None,
         )
         job.store, job.landmarks = tmp_path / name / "store/1-of-1", tmp_path / name / "now.parquet"
+        job.conditions = tmp_path / name / "conditions.parquet"
+        job.conditions_store = tmp_path / name / "store/conditions/1-of-1"
         detect.run(job)
         assert f"in {5 - len(kept)} photos; {len(kept)} are known" in caplog.text
         old, new = map(pd.read_parquet, [tmp_path / name / "released.parquet", job.landmarks])

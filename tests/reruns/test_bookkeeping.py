@@ -87,6 +87,7 @@ def test_the_sweep_after_a_removal(study, capsys, change, dates):
     path = tables.read_csv(study.results / "staff/inputs/photos/1-of-2.csv")["path"][0]
     stale = ["one/work/folds/cohort/1.safetensors", "one/work/embeddings/1-of-2.h5"]
     stale += ["work/face_sheets/.snakemake_timestamp", "one/store/1-of-1/v1-0/a.npz"]
+    stale += ["store/conditions/1-of-1/v1-0/a.npz"]
     kept = ["one/work/embeddings/2-of-2.h5", "one/store/1-of-2/v1-0/a.npz", "mine/work/notes.txt"]
     named = ["one/calibrators/cohort.safetensors", "one/embeddings.h5", "../report.html"]
     for name in stale + kept + named:

@@ -55,7 +55,8 @@ def test_a_label_runs_no_network_and_a_removed_photo_leaves_the_disk(tmp_path):
 
     digest = sha256(study.file(gone)).encode()
     assert {f"{digest.decode()}.jpg", "digests.parquet"} < holders(study, digest)
-    before = {column: stored(study, column) for column in ("status", "vector", "probability_CS")}
+    columns = "status", "vector", "probability_CS", "brightness"
+    before = {column: stored(study, column) for column in columns}
     scrap = study.results / "staff" / "one" / f".embeddings.h5.{'0' * 32}.partial"
     scrap.write_bytes(digest)
     # The model and the beard study leave the config, and the run stops before either's jobs.

@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
-Part = Literal["photos", "attributes", "calibrators"]
+Part = Literal["photos", "attributes", "conditions", "calibrators"]
 """Of a `Study`, beyond its listed pairs. `photos` brings all that counting errors needs."""
 
 

@@ -53,6 +53,8 @@ class Study:
     attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
     """A column for each entry of `report_by`. A row is one of `photos` or, without any, a side of
     a row of `pairs.csv`: all first sides, and then all second ones."""
+    photo_conditions: pd.DataFrame | None = None
+    """`conditions.csv`, if the study began with photos."""
 
     @property
     def generated(self) -> bool:
@@ -76,6 +78,13 @@ class Study:
             return self.embedded
         sides, roles = sides_of(self.listed)[0], np.repeat([ENROLMENT, PROBE], len(self.listed))
         return sides.assign(role=roles) if self.counting.roles else sides
+
+    @cached_property
+    def conditions(self) -> pd.DataFrame | None:
+        """The row of `photo_conditions` for each of `faces`. What is unknown is NaN."""
+        if self.photo_conditions is None:
+            return None
+        return self.faces[["path"]].merge(self.photo_conditions, "left", on="path")
 
     @cached_property
     def pairs(self) -> pd.DataFrame:

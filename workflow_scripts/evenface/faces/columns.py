@@ -9,3 +9,5 @@ LANDMARKS = [
 BOX = ["box_left", "box_top", "box_right", "box_bottom"]
 CORRECTIONS = ["turned_degrees", "rescaled_bits"]
 """The anticlockwise turn that puts a photo upright, and the bits that it used of 16. 0 is none."""
+CONDITIONS = ("yaw", "roll", "eye_distance", "sharpness", "brightness", "contrast")
+"""What `conditions.csv` holds of each photo, after its path."""

@@ -2,20 +2,22 @@
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from evenface.faces.columns import BOX, CORRECTIONS, LANDMARKS
 from evenface.faces.compute import in_batches
-from evenface.faces.decode import read_photo
-from evenface.faces.detect import BATCH, Face, Finder
+from evenface.faces.decode import UnreadableError, read_photo
+from evenface.faces.detect import BATCH, Face, Finder, Opener
 from evenface.faces.orientation import log_odds, uprightness
 from evenface.faces.store import Rows, Store, joined
 from evenface.files import replacing, sha256
@@ -23,6 +25,9 @@ from evenface.files import replacing, sha256
 log = logging.getLogger(__name__)
 MIN_BATCHES = 128
 """Few photos go in small batches, which keep every thread busy to the end."""
+
+HELD_PIXELS = 2**23
+"""A thread decodes no further photo while it holds this many pixels."""
 
 
 def add_digests(photos: pd.DataFrame, memory: Path, threads: int) -> pd.DataFrame:
@@ -54,9 +59,16 @@ def add_digests(photos: pd.DataFrame, memory: Path, threads: int) -> pd.DataFram
 
 
 def landmark_table(
-    photos: pd.DataFrame, store: Store, load_finder: Callable[[], Finder], threads: int
+    photos: pd.DataFrame,
+    store: Store,
+    load_finder: Callable[[], Finder],
+    threads: int,
+    on_face: Callable[[str, Image.Image, Face], None] | None = None,
 ) -> pd.DataFrame:
-    """Return a row for every photo, given its `path`, `file`, `stamp` and `sha256`."""
+    """Return a row for every photo, given its `path`, `file`, `stamp` and `sha256`.
+
+    `on_face` gets each newly found face with its photo's digest and pixels, in the finder's thread.
+    """
     files = dict(_tuples(photos, "sha256", "file"))
     files.pop("", None)
     held = store.keep_only(files)
@@ -66,7 +78,13 @@ def landmark_table(
         find = load_finder()
 
         def work(digests: Sequence[str]) -> Rows:
-            return _rows(find([partial(read_photo, files[digest], digest) for digest in digests]))
+            faces = []
+            for part in _decoded_once({digest: files[digest] for digest in digests}):
+                for digest, face in zip(part, find(list(part.values())), strict=True):
+                    faces.append(face)
+                    if on_face and face.status == "ok":
+                        on_face(digest, part[digest](), face)
+            return _rows(faces)
 
         size = min(math.ceil(len(new) / MIN_BATCHES), BATCH)
         store.add(in_batches(work, new, size, threads, "Detecting"))
@@ -110,6 +128,25 @@ def vet_released(photos: pd.DataFrame, sure: float, threads: int, store: Store) 
         lambda batch: list(filter(read_as_before, batch)), upright, BATCH, threads, "Checking"
     )
     store.keep_only({digest for _, kept in batches for digest in kept})
+
+
+def _decoded_once(files: Mapping[str, str]) -> Iterator[dict[str, Opener]]:
+    """Yield openers that keep their photos, by digest, as many at a time as `HELD_PIXELS` allows.
+
+    The photos of a part are let go when the next is asked for.
+    """
+    part: dict[str, Opener] = {}
+    pixels = 0
+    for digest, file in files.items():
+        part[digest] = cache(partial(read_photo, file, digest))
+        with suppress(UnreadableError):  # the finder meets it again, and records it
+            pixels += math.prod(part[digest]().size)
+        if pixels >= HELD_PIXELS:
+            yield part
+            part.clear()
+            pixels = 0
+    if part:
+        yield part
 
 
 def _tuples(table: pd.DataFrame, *columns: str) -> list[tuple[Any, ...]]:

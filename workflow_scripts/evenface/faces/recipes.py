@@ -23,7 +23,7 @@ from evenface.files import write_if_changed
 
 Record = Mapping[str, Any]
 
-VERSIONS = {"landmarks": 2, "vectors": 1, "beards": 1}
+VERSIONS = {"landmarks": 2, "vectors": 1, "beards": 1, "conditions": 1}
 """Raise one when a change to the code alters what is stored. `test_known_values.py` notices."""
 
 NOT_IN_KEY = ("device", "libraries", "source", "weights", "licence", "trained_on", "overlaps")
@@ -89,6 +89,11 @@ def beard_store(folder: Path, weights_sha256: str) -> Store:
     record = run_record(weights_sha256, None, "cpu")
     earlier = _released_recipes("beards", record, folder.parents[3])
     return Store(folder, _recipe("beards", record), earlier)
+
+
+def conditions_store(folder: Path) -> Store:
+    """Open `<dataset>/store/conditions/<shard>`."""
+    return Store(folder, _recipe("conditions", {}))
 
 
 def _recipe(kind: str, record: Record) -> str:

@@ -1,4 +1,4 @@
-"""Find the face in each photo of one shard."""
+"""Find the face in each photo of one shard, and measure its conditions."""
 
 import ctypes
 import logging
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evenface.faces import recipes
 from evenface.faces.compute import choose_device
+from evenface.faces.conditions_table import Measured, conditions_table
 from evenface.faces.detect import Finder, load_finder, take_ready_crops
 from evenface.faces.landmarks import add_digests, landmark_table, vet_released
 from evenface.faces.records import DETECTORS, Detector
@@ -38,8 +39,11 @@ def run(job: Detect) -> None:
     sure = DETECTORS.get(job.name, Detector).sure_confidence
     vet = partial(vet_released, listed, sure, job.threads)
     kept = recipes.landmark_store(job.store, record, job.crop_template, vet)
-    table = landmark_table(listed, kept, load, job.threads)
+    measured = Measured()
+    table = landmark_table(listed, kept, load, job.threads, measured.add)
     stores.keep_only(table, job.store)
+    kept = recipes.conditions_store(job.conditions_store)
+    tables.write(conditions_table(table, kept, job.threads, measured), job.conditions)
     table.attrs["detector"] = record
     tables.write(table, job.landmarks)
 

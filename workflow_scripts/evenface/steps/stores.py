@@ -20,9 +20,10 @@ class _Existing(Store):
 
 
 def _of_faces(landmarks: Path) -> dict[Path, list[str]]:
-    """Return the folders of vectors' and beards' stores, each with the columns in its keys."""
-    vectors = {folder: [*LANDMARKS, *BOX] for folder in landmarks.parent.glob("*/store")}
-    return vectors | {folder: [*LANDMARKS] for folder in landmarks.glob("beards/*")}
+    """Return the folders of the stores that are keyed by face, each with its keys' columns."""
+    folders = [*landmarks.parent.glob("*/store"), *landmarks.glob("conditions")]
+    with_box = {folder: [*LANDMARKS, *BOX] for folder in folders}
+    return with_box | {folder: [*LANDMARKS] for folder in landmarks.glob("beards/*")}
 
 
 def inherit(store: Path) -> None:
@@ -37,7 +38,7 @@ def inherit(store: Path) -> None:
 
 
 def keep_only(table: pd.DataFrame, store: Path) -> None:
-    """Delete the vectors and beard areas of all but the faces in a shard's table of landmarks."""
+    """Delete what is stored of all but the faces in a shard's table of landmarks."""
     faces = table[table["status"] == "ok"]
     for folder, columns in _of_faces(store.parent).items():
         for found in (folder / store.name).glob("v*-*"):

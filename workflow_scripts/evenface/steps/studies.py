@@ -48,6 +48,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "accounts": tables.read_results,
     "embeddings": read_embeddings,
     "attributes": lambda file: tables.read_csv(file).drop(columns="#"),
+    "photo_conditions": tables.read_conditions,
     "logits": _logits,
     "group_logits": _logits,
     "fits": _fits,

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from evenface.core.names import RESULTS_VERSION
+from evenface.faces.columns import CONDITIONS
 from evenface.files import replacing
 
 NAMES = {
@@ -34,6 +35,11 @@ def read_csv(file: Path, numbers: Iterable[str] = (), whole: Iterable[str] = ())
 def read_results(file: Path) -> pd.DataFrame:
     """Read a table of results, in which every column but those that hold names is numeric."""
     return read_csv(file, set(pd.read_csv(file, nrows=0).columns) - NAMES)
+
+
+def read_conditions(file: Path) -> pd.DataFrame:
+    """Read `conditions.csv`."""
+    return read_csv(file, CONDITIONS)
 
 
 def read_shards(files: Iterable[Path]) -> pd.DataFrame:

@@ -58,7 +58,8 @@ def _after_removal(folder: Path, dataset: DatasetPlan, up_to_date: set[str]) -> 
         elif (results / file).exists():
             left.append(file)
     for place in places:  # `detect` has cleared the stores of the present shards
-        for store in [*place.glob("store/*"), *place.glob("store/beards/*/*")]:
+        patterns = "store/*", "store/conditions/*", "store/beards/*/*"
+        for store in [found for pattern in patterns for found in place.glob(pattern)]:
             if SHARD.fullmatch(store.name) and store.name not in dataset.shards:
                 remove(store)
     write_if_changed(folder / REMOVED, "\n".join(left))

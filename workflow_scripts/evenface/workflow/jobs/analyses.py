@@ -57,6 +57,8 @@ def study_files(at: Context, reads: Collection[Part], method: str | None = None)
         files["embeddings"] = next(iter(at.planned(paths.EMBEDDINGS)), None)
     if "attributes" in reads:
         files["attributes"] = at.path("{dataset}/inputs/breakdowns.csv")
+    if "conditions" in reads:
+        files["photo_conditions"] = next(iter(at.planned(paths.CONDITIONS)), None)
     if "calibrators" in reads:
         files["logits"] = of_folds(f"{paths.FOLD}.npy", at.dataset.calibrators)
         if "photos" in reads:

@@ -22,10 +22,18 @@ from evenface.workflow.declare import (
     setting,
     writes,
 )
-from evenface.workflow.jobs.paths import EMBEDDINGS, LABELS, LANDMARKS, MADE_PHOTOS, STUDY
+from evenface.workflow.jobs.paths import (
+    CONDITIONS,
+    EMBEDDINGS,
+    LABELS,
+    LANDMARKS,
+    MADE_PHOTOS,
+    STUDY,
+)
 from evenface.workflow.plan import DEMO_FORMATS, EXTERNAL
 
 RECEIPT = "work/weights/{network}.json"
+MEASURED = "{dataset}/work/conditions/{shard}.parquet"
 VECTORS = f"{STUDY}/work/embeddings/{{shard}}.h5"
 
 
@@ -121,7 +129,9 @@ class Detect(Network):
     made: Path | None = may_read(MADE_PHOTOS)
     receipt: Path | None = reads_from(_receipt)
     landmarks: Path = writes(LANDMARKS)
+    conditions: Path = writes(MEASURED)
     store: Path = keeps("{dataset}/store/{shard}")
+    conditions_store: Path = keeps("{dataset}/store/conditions/{shard}")
     device: str = config("device")
     crop_template: str = config("crop_template")
 
@@ -140,6 +150,14 @@ class ListFaces(Job):
     landmarks: list[Path] = reads_all(LANDMARKS)
     faces: Path = writes("{dataset}/faces.csv")
     store: Path = keeps("{dataset}/store")
+
+
+@rule(
+    "list_conditions", when=lambda at: at.dataset.gives == "photos", stage="faces", cost=PER_PHOTO
+)
+class ListConditions(Job):
+    shards: list[Path] = reads_all(MEASURED)
+    conditions: Path = writes(CONDITIONS)
 
 
 @rule(

@@ -39,6 +39,17 @@ def test_all_photos_leaves_the_pairs_to_be_generated(tmp_path):
     assert views == {"frontal": 60, "profile": 40}
 
 
+@pytest.mark.parametrize("protocol", ["all_photos", "frontal_profile"])
+def test_the_view_gives_the_roles(tmp_path, protocol):
+    roles = {"column": "view", "enrolment": "frontal", "probe": "profile"}
+    plain = read(trees.cfp(tmp_path), protocol=protocol)
+    dataset = read(tmp_path, protocol=protocol, roles=roles)
+    assert dataset.pairs == plain.pairs
+    assert dataset.roles == [
+        "enrolment" if "/frontal/" in photo.path else "probe" for photo in dataset.photos
+    ]
+
+
 def test_lists_that_went_through_windows_give_the_same(tmp_path):
     clean = read(trees.cfp(tmp_path))
     for file in tmp_path.rglob("*.txt"):

@@ -58,7 +58,9 @@ FORMATS = {
     "rfw": Format("rfw", ("images",), NETWORKS),
     "lfw": Format("lfw", ("images", "pairs"), NETWORKS),
     "calfw": Format("calfw", ("images", "pairs"), NETWORKS),
-    "cfp": Format("cfp", ("images",), ("protocol", *BREAKDOWNS, *NETWORKS, *GENERATED_PAIRS)),
+    "cfp": Format(
+        "cfp", ("images",), ("protocol", "roles", *BREAKDOWNS, *NETWORKS, *GENERATED_PAIRS)
+    ),
     "bfw": Format("bfw", ("images", "pairs"), ("columns", *BREAKDOWNS, *NETWORKS)),
     "insightface_bin": Format(
         "insightface_bin",

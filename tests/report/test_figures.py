@@ -1,5 +1,6 @@
 """Figures stay readable with every calibrator and eight groups."""
 
+import re
 from dataclasses import replace
 from itertools import combinations
 
@@ -9,6 +10,7 @@ import pytest
 
 from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.core.results import Results
+from evenface.errors import InputError
 from evenface.evaluation.study import evaluate
 from evenface.report.figures import probabilities, rates, style, tradeoffs
 
@@ -52,7 +54,41 @@ def study():
 
 @pytest.mark.parametrize("name", FIGURES)
 def test_no_label_is_cut_off_or_overlaps_another(study, name):
-    figure = FIGURES[name](*study)
+    assert_readable(FIGURES[name](*study))
+
+
+def figure_3(results, held):
+    return probabilities.against_baseline(results, held, ("beta", "ac_mlp"), "Score")
+
+
+@pytest.mark.parametrize("draw", [figure_3, tradeoffs.worst_group])
+@pytest.mark.parametrize("width", [3.3, 5.5])
+def test_the_papers_figures_take_a_journals_width_and_font(study, tmp_path, draw, width):
+    with style.settings(figure_width=width, font="serif"):
+        style.save(figure := draw(*study), tmp_path, "figure")
+        assert_readable(figure)
+    pdf = (tmp_path / "figure.pdf").read_bytes()
+    assert float(re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", pdf)[1]) == pytest.approx(72 * width)
+    assert b"STIXGeneral" in pdf
+    assert b"DejaVu" not in pdf
+    assert style.panels(4, 2)[0].get_figwidth() == 10
+
+
+def test_a_font_that_is_not_installed_is_named():
+    with (
+        pytest.raises(InputError, match="Did you mean 'dejavu serif'"),
+        style.settings(font="DejaVu Serf"),
+    ):
+        pass
+
+
+def test_figure_3_draws_betas_curve(study):
+    [curve] = (line for line in figure_3(*study).axes[2].lines if line.get_label() == "Beta")
+    scores, found = curve.get_data()
+    np.testing.assert_allclose(found, 1 / (1 + np.exp(-2.5 * (scores - 1.75))), atol=1e-9)
+
+
+def assert_readable(figure):
     figure.draw_without_rendering()
     texts = [text for legend in figure.legends for text in legend.texts]
     for axes in figure.axes:
@@ -60,6 +96,7 @@ def test_no_label_is_cut_off_or_overlaps_another(study, name):
             low, high = sorted(axis.get_view_interval())
             ticks = [tick for tick in axis.get_major_ticks() if low <= tick.get_loc() <= high]
             texts += [tick.label1 for tick in ticks[: len(axis.get_majorticklocs())]]
+    texts += figure.texts
     boxes = [text.get_window_extent() for text in texts if text.get_visible() and text.get_text()]
     assert len(boxes) > 30
     assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)

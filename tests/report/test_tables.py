@@ -1,5 +1,7 @@
 import csv
 import math
+import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -63,3 +65,34 @@ def test_files_keep_text_as_text_and_rates_as_fractions(tmp_path):
     latex = (tmp_path / "t.tex").read_text()
     assert r"{[}50\%{]} a\_b \& \textbackslash{}input\{x\} \$ & -- \\" in latex
     assert r"$-$25.00$^\dagger$" in latex
+
+
+def test_latex_has_a_label_and_display_names_and_the_csv_keeps_the_configs(tmp_path):
+    rows = [[Cell.name(name)] * 2 for name in ("sface", "v2", "a--b")]
+    table = Table("t", "Title", "Model v2 on rfw. Δ", {"model": "M", "group": "G"}, rows, names=2)
+    write_table(table, tmp_path, ["rfw", "v2"], {"v2": "Ours & 100%"})
+    latex = (tmp_path / "t.tex").read_text()
+    assert (
+        "\\caption{Title. Model Ours \\& 100\\% on RFW. $\\Delta$}\n\\label{tab:rfw:v2:t}" in latex
+    )
+    for row in "SFace & sface", r"Ours \& 100\% & v2", "a-{}-b & a-{}-b":
+        assert row in latex
+    assert "sface,sface" in (tmp_path / "t.csv").read_text()
+
+    labels = set()
+    for dataset in "a b", "a-b", "亚", "洲":
+        write_table(table, tmp_path, [dataset, "v2"])
+        labels.add(re.search(r"\\label{([!-z]+)}", (tmp_path / "t.tex").read_text())[1])
+    assert len(labels) == 4
+
+
+def test_an_unsupported_value_is_not_ranked():
+    def marks(*supported):
+        values = zip(("beta", "platt"), (0.5, 0.9), supported, strict=True)
+        found = {name: Value(value, supported=flag) for name, value, flag in values}
+        results = SimpleNamespace(get=lambda name, *_: found[name])
+        column = cells.column(results, [*found], "tpr@0.01", "all", "pooled", ranked=True)
+        return [(cell.best, cell.change) for cell in column]
+
+    assert marks(1, 1) == [(False, ""), (True, "better")]
+    assert marks(1, 0) == [(False, ""), (False, "")]

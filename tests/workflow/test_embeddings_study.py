@@ -26,6 +26,7 @@ CONFIG = {
     "custom_calibrators": {"mine": {"class": "my_methods.py:Mine", "settings": {"width": 8}}},
     "target_fmr": ["1e-2"],
     "resamples": 100,
+    "report": {"figure_width": 7, "names": {"external": "Matcher 4.2"}},
     "datasets": {NAME: {**EMBEDDINGS, "folds": 3, "per_group_fits": ["beta"]}},
     "facial_hair": {
         "studies": {
@@ -111,6 +112,19 @@ def test_table_3_averages_the_folds(study):
     assert table.loc[GROUPS[2], "log_loss_pooled"] == pytest.approx(expected)
     # This group's scores are all high, which a fit on the group alone allows for.
     assert table.loc[GROUPS[2], "log_loss_difference"] < -0.01
+    papers = table["log_loss_pooled"] - table["log_loss_group"]
+    np.testing.assert_allclose(table["log_loss_difference_pooled_minus_group"], papers)
+    assert f"+{papers[GROUPS[2]]:.4f}" in (study / "tables" / "table3.tex").read_text()
+
+
+def test_exhibits_take_the_reports_settings(study):
+    for figure in study.glob("figures/*.pdf"):
+        assert b"/MediaBox [ 0 0 504 " in figure.read_bytes()
+    for file in study / "tables/table1.tex", study.parents[1] / "tables/table2.tex":
+        assert "Matcher 4.2" in file.read_text()
+    tables = [file.read_text() for file in study.parents[1].glob("**/tables/*.tex")]
+    assert len({re.search(r"\\label{.*}", text)[0] for text in tables}) == len(tables)
+    assert not list(study.glob("tables/*published*"))
 
 
 def test_beard_fmr_equals_a_count_of_every_pair(folder, study, vectors):

@@ -14,7 +14,7 @@ from evenface.calibrators.catalogue import CUSTOM, entry_of
 from evenface.calibrators.contract import Calibrator
 from evenface.calibrators.production import ShippedCalibrator
 from evenface.calibrators.shipping import ship_study
-from evenface.config.load import check_config, schema
+from evenface.config.load import check_config, figure_settings, schema
 from evenface.core import cross_fitting, pair_list
 from evenface.core.names import RAW, RESULTS_VERSION
 from evenface.core.results import Results, Tables, stacked
@@ -93,9 +93,10 @@ class Measurement:
     def write_report(self, path: Path | str) -> None:
         """Write the report, which is one HTML file."""
         from evenface.report import chapters, page
+        from evenface.report.figures import style
 
         study, photos = self.study, self.study.photos
-        with TemporaryDirectory() as folder:
+        with TemporaryDirectory() as folder, style.settings(**figure_settings(self._config)):
             shipped = [self.save_calibrator(name, Path(folder, name)) for name in study.fits]
             parts = [
                 chapters.of_study(self._results, Path(folder), shipped),

@@ -111,9 +111,25 @@ def check_config(given: Any) -> dict[str, Any]:
         check_study(name, study, config)
     if not config["datasets"] and not variants_of(config):
         raise InputError("Config: there is nothing to do. Add `datasets`, or `facial_hair.train`.")
+    _check_display_names(config)
     if "gate" in config:
         _check_gate(config["gate"], config["datasets"])
     return config
+
+
+def figure_settings(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keys of `report` that figures are drawn with."""
+    return {key: config["report"].get(key) for key in ("figure_width", "font", "font_size")}
+
+
+def _check_display_names(config: Mapping[str, Any]) -> None:
+    known = {*config["datasets"], *variants_of(config), *MODELS, *config["models"], "external"}
+    known.update(name for own in config["datasets"].values() for name in own.get("systems", ()))
+    for name in config["report"]["names"].keys() - known:
+        raise InputError(
+            f"Config: report.names: '{name}' is no data set, model or variant. "
+            f"{suggest(name, known)}"
+        )
 
 
 def _as_meant(name: str, given: Any) -> Any:

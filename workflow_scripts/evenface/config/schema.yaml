@@ -32,6 +32,10 @@ properties:
     properties:
       title: {type: string, default: Face verification audit}
       show_faces: {type: boolean, default: false}
+      figure_width: {type: number, minimum: 3, maximum: 20}
+      font: {type: string, minLength: 1}
+      font_size: {type: number, minimum: 4, maximum: 20}
+      names: {type: object, additionalProperties: {type: string, minLength: 1}, default: {}}
   gate:
     type: object
     additionalProperties: false

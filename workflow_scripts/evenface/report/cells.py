@@ -47,7 +47,10 @@ def column(
     scope: str,
     ranked: bool = False,
 ) -> list[Cell]:
-    """Return a cell for each method. With `ranked`, mark the best, and each against beta."""
+    """Return a cell for each method. With `ranked`, mark the best, and each against beta.
+
+    A value that too few pairs support gets neither mark, and no other is bold in its place.
+    """
     found = [results.get(method, metric, group, scope) for method in methods]
     cells = [measured(value, metric) for value in found]
     if ranked:
@@ -55,6 +58,8 @@ def column(
         best = max((sign * v.value for v in found if not math.isnan(v.value)), default=math.nan)
         baseline = results.get(BASELINE, metric, group, scope).value
         for cell, value in zip(cells, found, strict=True):
+            if cell.unsupported:
+                continue
             cell.best = cell.text == wording.number(sign * best, metric) != wording.EMPTY
             gain = sign * (value.value - baseline)
             if not math.isnan(gain) and cell.text != wording.number(baseline, metric):

@@ -11,11 +11,14 @@ from evenface.core.names import FOLD_MEAN, POOLED
 from evenface.core.results import Results, Tables
 from evenface.report import data_tables, overview_tables
 from evenface.report.exhibits import Chapter, Section
+from evenface.report.figures import style
 from evenface.report.shipping_section import shipping_section
+from evenface.wording import calibrator_label
 
 
 def of_study(results: Results, figures: Path, shipped: Sequence[ShippedCalibrator]) -> Chapter:
     """Return each analysis's sections on one data set and model. They draw into `figures`."""
+    style.find_fonts(map(calibrator_label, results.calibrators))
     analyses = behind(results.tables)
     sections = [own for one in analyses for own in one.module.sections(results, figures)]
     sections += [shipping_section(results, shipped)] if shipped else []

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evenface.core.results import Value
 from evenface.facial_hair.attributes import ATTRIBUTES
-from evenface.report import cells
+from evenface.report import cells, published
 from evenface.report.exhibits import Cell, Picture, Section, Table
 from evenface.report.figures import beards, style
 
@@ -53,6 +53,7 @@ def classifier_section(
         if rows := _by_predictor(metrics, "consistency", split, CONSISTENCY):
             title, caption = f"Failed predictions on the {split} photos", "Table 3 of that paper."
             exhibits.append(Table(stem, title, caption, PREDICTORS | CONSISTENCY, rows, names=2))
+    exhibits += published.classifiers(variants, metrics, ACCURACIES)
     if trained := {name: history for name, history in histories.items() if len(history)}:
         style.find_fonts(trained)
         style.save(beards.training(trained), folder, "training")

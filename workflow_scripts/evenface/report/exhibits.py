@@ -45,6 +45,8 @@ class Table:
     names: int = 1
     folded: bool = False
     kind: str = "table"
+    last: str | None = None
+    """A key of cells' `values` whose columns go at the end of the CSV file."""
 
 
 @dataclass

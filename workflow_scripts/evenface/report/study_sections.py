@@ -1,7 +1,7 @@
 """The exhibits that compare the calibrators of one data set and model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -118,7 +118,11 @@ class StudySections(Builder):
         yield self._picture("score_to_probability", "Score against probability", caption, figure)
         adaptive = next((name for name in ("ac_mlp", "ac_linear") if name in methods), None)
         if adaptive and BASELINE in methods:
-            caption = "Figure 3 of the Adaptive Calibration paper: three of the panels above."
+            caption = (
+                "Figure 3 of the Adaptive Calibration paper: each group's reliability under beta "
+                "and under Adaptive Calibration, and what each makes of a score. Beta's curve "
+                "is the median of its held-out probabilities."
+            )
             figure = probabilities.against_baseline(
                 results, held, (BASELINE, adaptive), self.score_name
             )
@@ -130,12 +134,10 @@ class StudySections(Builder):
             yield self._table(f"{metric}_by_group", title, cells.KEY[POOLED], body, folded=True)
         for index, (name, fits) in enumerate(self.group_fits.groupby("calibrator", sort=False)):
             title = f"{wording.calibrator_label(str(name))} fitted on everyone, and on each group"
-            caption = (
-                "Table 3 of the Adaptive Calibration paper: means over folds. A positive "
-                "difference means that the group is better served by the fit on everyone."
-            )
+            caption = f"Table 3 of the Adaptive Calibration paper. {study_tables.FITS_KEY}"
             stem = f"table3_{name}" if index else "table3"
-            yield self._table(stem, title, caption, study_tables.group_fits(fits))
+            table = self._table(stem, title, caption, study_tables.group_fits(fits))
+            yield replace(table, last=study_tables.PAPERS_SIGN)
 
     def _further(self) -> Exhibits:
         results, methods = self.results, self.results.methods

@@ -14,6 +14,12 @@ from evenface.report.exhibits import Cell
 Body = tuple[dict[str, str], list[list[Cell]]]
 """A table's columns and rows."""
 
+PAPERS_SIGN = "pooled_minus_group"
+FITS_KEY = (
+    "Means over folds, of a fit on everyone (pooled) and of one on the group alone. Δ is pooled "
+    "less group, so it is negative where the fit on everyone serves the group better."
+)
+
 
 def by_metric(
     results: Results, methods: Sequence[str], metrics: Sequence[str], scope: str = POOLED
@@ -120,19 +126,26 @@ def rate_of(point: pd.Series, name: str) -> Value:
 
 
 def group_fits(fits: pd.DataFrame) -> Body:
-    """Table 3 of the Adaptive Calibration paper, from one calibrator's rows."""
+    """Table 3 of the Adaptive Calibration paper, from one calibrator's rows.
+
+    A difference is shown with the paper's sign. Its own CSV column has the opposite one.
+    """
     headings = {"group": "Group"}
     columns = [[Cell.name(group) for group in fits["group"]]]
-    for metric in ("log_loss", "ece"):
+    for metric in ("log_loss", "ece"):  # the paper prints both as fractions
         pooled, own = fits[f"{metric}_pooled"], fits[f"{metric}_group"]
-        label = wording.heading(metric)
-        for key, heading, values, written_as in (
-            ("pooled", f"{label}, fitted on all", pooled, metric),
-            ("group", "Fitted on the group", own, metric),
-            ("difference", "Difference", own - pooled, DELTA[metric]),
-        ):
-            headings[f"{metric}_{key}"] = heading
-            columns.append([cells.measured(Value(value), written_as) for value in values])
+        label = wording.kind_of(metric).label
+        headings[f"{metric}_pooled"] = f"{label}, pooled"
+        headings[f"{metric}_group"] = f"{label}, group"
+        headings[f"{metric}_difference"] = "Δ"
+        for values in (pooled, own):
+            columns.append([cells.measured(Value(value), "log_loss") for value in values])
+        columns.append(
+            [
+                Cell(wording.number(value, DELTA["log_loss"]), {"": -value, PAPERS_SIGN: value})
+                for value in pooled - own
+            ]
+        )
     return headings, cells.as_rows(columns)
 
 

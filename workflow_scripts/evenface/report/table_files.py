@@ -2,8 +2,13 @@
 
 import csv
 import math
+import re
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from evenface.report.display_names import PAPERS
 from evenface.report.exhibits import Cell, Table
 from evenface.wording import EMPTY, MINUS
 
@@ -21,20 +26,58 @@ LATEX = str.maketrans(
         '"': r"\texttt{\char34}",
         "\n": " ",
         "\r": " ",
+        "`": r"\textasciigrave{}",
         "±": r"$\pm$",
+        "Δ": r"$\Delta$",
+        "≤": r"$\leq$",
+        "≥": r"$\geq$",
         "\N{INFINITY}": r"$\infty$",
         MINUS: "$-$",
         EMPTY: "--",
     }
 )
 CHANGES = {"": "", "better": r"\,$\checkmark$", "worse": r"\,$\times$"}
+NAMED = ("dataset", "model", "baseline", "variant")
+"""The columns whose cells get display names."""
 
 
-def write_table(table: Table, folder: Path) -> None:
-    """Write `<name>.csv`, with rates as fractions, and `<name>.tex`, as the report shows it."""
+def write_table(
+    table: Table, folder: Path, scope: Sequence[str] = (), names: Mapping[str, str] | None = None
+) -> None:
+    """Write `<name>.csv`, with rates as fractions, and `<name>.tex`, as the report shows it.
+
+    `scope` tells its LaTeX label from others, as a data set and a model do. `names` are the
+    user's display names.
+    """
     with (folder / f"{table.name}.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([map(_for_spreadsheet, row) for row in _plain_rows(table)])
-    (folder / f"{table.name}.tex").write_text(_latex(table), encoding="utf-8")
+    latex = _latex(_renamed(table, scope, PAPERS | dict(names or {})), _label(*scope, table.name))
+    (folder / f"{table.name}.tex").write_text(latex, encoding="utf-8")
+
+
+def _renamed(table: Table, scope: Sequence[str], names: Mapping[str, str]) -> Table:
+    rows = [
+        [
+            replace(cell, text=names.get(cell.text, cell.text)) if column in NAMED else cell
+            for column, cell in zip(table.columns, row, strict=True)
+        ]
+        for row in table.rows
+    ]
+    subject, caption = "Model {1} on {0}.", table.caption
+    if len(scope) == 2:
+        shown = subject.format(*(names.get(name, name) for name in scope))
+        caption = caption.replace(subject.format(*scope), shown)
+    return replace(table, rows=rows, caption=caption)
+
+
+def _label(*parts: str) -> str:
+    """Return `tab:rfw:sface:table1`. A part that LaTeX cannot take gets a checksum instead."""
+
+    def plain(part: str) -> str:
+        kept = re.sub(r"[^A-Za-z0-9_.+-]+", "-", part)
+        return kept if kept == part else f"{kept}-{zlib.crc32(part.encode()):08x}"
+
+    return ":".join(["tab", *map(plain, parts)])
 
 
 def _plain_rows(table: Table) -> list[list[float | str]]:
@@ -43,6 +86,7 @@ def _plain_rows(table: Table) -> list[list[float | str]]:
         for index, name in enumerate(table.columns)
         for key in dict.fromkeys(["", *(key for row in table.rows for key in row[index].values)])
     ]
+    fields.sort(key=lambda field: field[2] == table.last)
     header: list[float | str] = [f"{name}_{key}" if key else name for _, name, key in fields]
     rows = [[row[index].values.get(key, "") for index, _, key in fields] for row in table.rows]
     return [header, *rows]
@@ -54,7 +98,13 @@ def _for_spreadsheet(value: float | str) -> float | str:
     return "" if math.isnan(value) else value
 
 
-def _latex(table: Table) -> str:
+def _escaped(text: str) -> str:
+    # Hyphens and quotes in a row would join into a dash or another quote.
+    parts = re.split(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)", text)
+    return "{}".join(part.translate(LATEX) for part in parts)
+
+
+def _latex(table: Table, label: str) -> str:
     def line(texts: list[str]) -> str:
         return " & ".join(texts) + r" \\"
 
@@ -66,11 +116,12 @@ def _latex(table: Table) -> str:
         r"% Needs \usepackage{amssymb,booktabs,graphicx}.",
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{caption.translate(LATEX)}}}",
+        rf"\caption{{{_escaped(caption)}}}",
+        rf"\label{{{label}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
-        line([heading.translate(LATEX) for heading in table.columns.values()]),
+        line([_escaped(heading) for heading in table.columns.values()]),
         r"\midrule",
         *(line([_latex_cell(cell) for cell in row]) for row in table.rows),
         r"\bottomrule",
@@ -81,8 +132,8 @@ def _latex(table: Table) -> str:
 
 
 def _latex_cell(cell: Cell) -> str:
-    text = cell.text.translate(LATEX)
+    text = _escaped(cell.text)
     text = (rf"\textbf{{{text}}}" if cell.best else text) + r"$^\dagger$" * cell.unsupported
     detail = cell.detail if cell.detail.startswith("±") else f"({cell.detail})"
-    small = rf" {{\scriptsize {detail.translate(LATEX)}}}" if cell.detail else ""
+    small = rf" {{\scriptsize {_escaped(detail)}}}" if cell.detail else ""
     return text + CHANGES[cell.change] + small

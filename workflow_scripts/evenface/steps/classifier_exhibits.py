@@ -3,6 +3,7 @@
 from evenface.files import replacing_folder
 from evenface.report.classifier_sections import classifier_section
 from evenface.report.exhibits import Chapter
+from evenface.report.figures import style
 from evenface.steps.chapters import write_chapters
 from evenface.steps.tables import read_results
 from evenface.workflow.jobs.report import ClassifierExhibits
@@ -14,6 +15,7 @@ def run(job: ClassifierExhibits) -> None:
         {name: read_results(job.figures.parent / name / file) for name in job.variants}
         for file in ("metrics.csv", "history.csv")
     )
-    with replacing_folder(job.figures) as folder:
+    with replacing_folder(job.figures) as folder, style.settings(**job.style):
         section = classifier_section(job.variants, metrics, histories, folder)
-    write_chapters([Chapter("The facial-hair classifier", [section])], job.tables, job.chapters)
+    chapter = Chapter("The facial-hair classifier", [section])
+    write_chapters([chapter], job.tables, job.chapters, ["facial_hair"], job.names)

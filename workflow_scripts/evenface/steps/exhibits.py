@@ -9,9 +9,10 @@ from evenface.calibrators.catalogue import CUSTOM
 from evenface.calibrators.production import load
 from evenface.core.settings import Counting
 from evenface.files import replacing_folder
-from evenface.report import chapters
+from evenface.report import chapters, published
 from evenface.report.beard_sections import BeardSections
 from evenface.report.exhibits import Chapter
+from evenface.report.figures import style
 from evenface.steps import studies
 from evenface.steps.chapters import write_chapters
 from evenface.steps.tables import read_results
@@ -21,10 +22,10 @@ from evenface.workflow.jobs.report import Exhibits
 def run(job: Exhibits) -> None:
     """Fill both folders from the results beside them, and describe their content for the page."""
     study = job.figures.parent
-    with replacing_folder(job.figures) as folder:
+    with replacing_folder(job.figures) as folder, style.settings(**job.style):
         built = [_calibration(job, study, folder)] if job.judged else []
         built += _beards(job, study, folder)
-    write_chapters(built, job.tables, job.chapters)
+    write_chapters(built, job.tables, job.chapters, study.parts[-2:], job.names)
 
 
 def _calibration(job: Exhibits, study: Path, figures: Path) -> Chapter:
@@ -34,7 +35,9 @@ def _calibration(job: Exhibits, study: Path, figures: Path) -> Chapter:
         load(study / "calibrators" / f"{name}.safetensors", None, CUSTOM.get(name))
         for name in results.calibrators
     ]
-    return chapters.of_study(results, figures, shipped)
+    chapter = chapters.of_study(results, figures, shipped)
+    chapter.sections += published.calibration(results, job.format)
+    return chapter
 
 
 def _beards(job: Exhibits, study: Path, figures: Path) -> Iterator[Chapter]:
@@ -47,5 +50,7 @@ def _beards(job: Exhibits, study: Path, figures: Path) -> Iterator[Chapter]:
         tables = {part: table[table["study"] == name] for part, table in tables.items()}
         subject = f"{study.name} on {study.parent.name}"
         sections = BeardSections(name, own, f"Model {subject}.", figures, **tables).build()
+        used = job.format, study.name
+        sections += published.beards(name, own, tables["fmr"], used, f"Model {subject}.")
         notes = json.loads((further / "notes.json").read_bytes())[name]
         yield Chapter(f"Beard area ({name}): {subject}", sections, notes=notes)

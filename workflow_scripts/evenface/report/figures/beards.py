@@ -41,7 +41,9 @@ def by_category(values: Mapping[str, Sequence[Value]], name: str, reference: flo
 
 def distributions(histograms: pd.DataFrame, groups: Sequence[str], threshold: float) -> Figure:
     """Figures 3 to 6 of the facial-hair paper, with a row for each group."""
-    figure, grid = style.panels(len(FOCUSES) * len(groups), 1.9, sharex=True, sharey="row")
+    figure, grid = style.panels(
+        len(FOCUSES) * len(groups), 1.9, len(FOCUSES), sharex=True, sharey="row"
+    )
     by_curve = histograms.groupby(["group", "category", "kind"])
     curves = {key: bins for key, bins in by_curve if bins["count"].sum() >= FEWEST_PAIRS}
     for row, group in enumerate(groups):

@@ -42,12 +42,17 @@ def against_baseline(
     results: Results, held: pd.DataFrame, methods: tuple[str, str], score_name: str
 ) -> Figure:
     """Figure 3 of the Adaptive Calibration paper, for the baseline and one other method."""
-    figure, grid = style.panels(3, 3.1)
+    wide = style.WIDTH >= 5
+    figure, grid = style.panels(3, 0.31 * style.WIDTH if wide else 2, columns=3 if wide else 1)
     for axes, method in zip(grid[:2], methods, strict=True):
         _reliability(axes, results, held, method)
-        axes.set(xlabel=PREDICTED, ylabel=OBSERVED)
+        axes.set(xlabel="Predicted probability", ylabel=OBSERVED)
     _score_map(grid[2], results, held, methods[1])
-    grid[2].set(xlabel=score_name, ylabel=PREDICTED)
+    bins = held.groupby(pd.cut(held["score"], 200), observed=True)[["score", methods[0]]].median()
+    baseline = wording.calibrator_label(methods[0])
+    grid[2].plot(bins["score"], expit(bins[methods[0]]), color="black", label=baseline)
+    grid[2].legend(loc="upper left", handlelength=1.2, borderaxespad=0.2)
+    grid[2].set(xlabel=score_name, ylabel="Predicted probability")
     style.legend(figure, results.groups or [ALL])
     return figure
 

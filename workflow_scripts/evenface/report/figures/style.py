@@ -2,7 +2,8 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,14 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
+from evenface.errors import InputError, suggest
 from evenface.wording import group_label, rate
 
-WIDTH = 10
+WIDTH: float = 10
+"""The widest figure, in inches. `settings` changes it, so read it as `style.WIDTH`."""
+_exact_width = False
 COLUMNS = 4
 INK, FAINT = "#1c2430", "#8a93a0"
 # Okabe and Ito's palette for colour-blind readers, with a darker stand-in for its yellow.
@@ -48,6 +53,34 @@ matplotlib.rcParams.update(
 )
 
 
+@contextmanager
+def settings(
+    figure_width: float | None = None, font: str | None = None, font_size: float | None = None
+) -> Iterator[None]:
+    """Draw with these keys of the config's `report`. Every figure then has exactly that width."""
+    global WIDTH, _exact_width
+    size = font_size or (9 if (figure_width or WIDTH) >= 7 else 7)
+    chosen = {"font.size": size, "axes.titlesize": size + 1, "figure.labelsize": size + 0.5}
+    families = {"font.family": [_family(font), "DejaVu Sans"]} if font else {}
+    before = WIDTH, _exact_width
+    WIDTH, _exact_width = figure_width or WIDTH, bool(figure_width)
+    _drawable.cache_clear()
+    try:
+        with matplotlib.rc_context({**chosen, **families}):  # type: ignore[dict-item]
+            yield
+    finally:
+        WIDTH, _exact_width = before
+        _drawable.cache_clear()
+
+
+def _family(font: str) -> str:
+    known = {entry.name.casefold(): entry.name for entry in font_manager.fontManager.ttflist}
+    known |= {"serif": "STIXGeneral", "sans-serif": "DejaVu Sans"}
+    if font.casefold() not in known:
+        raise InputError(f"report.font: '{font}' is not installed. {suggest(font, known)}")
+    return known[font.casefold()]
+
+
 def series(index: int, **changes: Any) -> dict[str, Any]:
     """Return the look of the series with this place in a legend."""
     return {
@@ -59,12 +92,19 @@ def series(index: int, **changes: Any) -> dict[str, Any]:
 
 
 def panels(
-    count: int, height: float, columns: int = COLUMNS, **shared: Any
+    count: int, height: float, columns: int | None = None, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
-    """Return a figure of `count` panels in rows that are each `height` inches tall."""
+    """Return a figure of `count` panels in rows that are each `height` inches tall.
+
+    A row has at most `columns` panels: by default four, or as many as the width leaves room for.
+    """
+    columns = columns or max(
+        min(COLUMNS, int(WIDTH * 3.8 / matplotlib.rcParams["font.size"] - 0.2)), 1
+    )
     rows = math.ceil(count / columns)
     columns = math.ceil(count / rows)
-    figure = Figure((min(WIDTH, 2 + 4 * columns), rows * height + 0.5), layout="constrained")
+    width = WIDTH if _exact_width else min(WIDTH, 2 + 4 * columns)
+    figure = Figure((width, rows * height + 0.5), layout="constrained")
     grid = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for unused in grid[count:]:
         unused.remove()
@@ -78,7 +118,8 @@ def legend(figure: Figure, names: Sequence[str], **changes: Any) -> None:
     handles = [Line2D([], [], **series(index, **changes)) for index in range(len(names))]
     labels = [label(name) for name in names]
     longest = max(len(line) for text in labels for line in text.split("\n"))
-    columns = max(min(len(names), int(figure.get_figwidth() * 12 / (longest + 9))), 1)
+    characters = figure.get_figwidth() * 108 / matplotlib.rcParams["font.size"]
+    columns = max(min(len(names), int(characters / (longest + 9))), 1)
     drawn = figure.legend(
         handles, labels, loc="outside upper center", ncols=columns, handlelength=3
     )
@@ -95,7 +136,7 @@ def percent_axis(axis: Axis, logarithmic: bool = False) -> None:
         )
         axis.set_minor_formatter(ticker.NullFormatter())
     else:
-        axis.set_major_locator(ticker.MaxNLocator(4))
+        axis.set_major_locator(ticker.MaxNLocator(4 if WIDTH >= 7 else 2))
 
 
 def label(name: str, width: int = 26) -> str:
@@ -122,8 +163,30 @@ def _drawable(character: str) -> bool:
     return False
 
 
+def fit(figure: Figure) -> None:
+    """Give a figure the width that was asked for, wrapping titles and labels that then overflow."""
+    if not _exact_width:
+        return
+    figure.set_figwidth(WIDTH)
+
+    def wrap(text: Text, inches: float) -> None:
+        width = max(int(inches * 125 / float(text.get_fontsize())), 10)
+        lines = text.get_text().split("\n")
+        text.set_text("\n".join(textwrap.fill(line, width) for line in lines))
+
+    for text in figure.texts:
+        wrap(text, figure.get_figheight() if text.get_rotation() else WIDTH)
+    for axes in figure.axes:
+        if place := axes.get_subplotspec():
+            room = (WIDTH - 0.7) * len(place.colspan) / place.get_gridspec().ncols
+            titles = (one for one in axes.get_children() if isinstance(one, Text))
+            for text in (*(one for one in titles if one not in axes.texts), axes.xaxis.label):
+                wrap(text, room)
+
+
 def save(figure: Figure, folder: Path, name: str) -> None:
     """Write the figure as PNG and PDF."""
+    fit(figure)
     figure.savefig(folder / f"{name}.png", dpi=160)
     figure.set_layout_engine("none")
     figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})

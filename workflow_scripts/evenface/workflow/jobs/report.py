@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evenface.analyses import asked_for, registry
+from evenface.config.load import figure_settings
 from evenface.core.settings import Counting
 from evenface.workflow.declare import (
     PER_PHOTO,
@@ -61,6 +62,9 @@ class Exhibits(Job):
     cosine: bool = setting(lambda at: at.dataset.gives != "scores")
     counting: dict[str, Any] = setting(lambda at: asdict(Counting.of(at.config)))
     beard_studies: dict[str, dict[str, Any]] = setting(lambda at: at.beard_studies)
+    format: str = config("format")
+    style: dict[str, Any] = setting(lambda at: figure_settings(at.config))
+    names: dict[str, str] = setting(lambda at: at.config["report"]["names"])
 
 
 @rule("classifier_exhibits", when=lambda at: at.plan.variants, stage="exhibits")
@@ -70,6 +74,8 @@ class ClassifierExhibits(Job):
     tables: Path = writes("facial_hair/tables/")
     chapters: Path = writes("work/classifiers.json")
     variants: dict[str, dict[str, Any]] = setting(lambda at: at.plan.variants)
+    style: dict[str, Any] = setting(lambda at: figure_settings(at.config))
+    names: dict[str, str] = setting(lambda at: at.config["report"]["names"])
 
 
 @rule(

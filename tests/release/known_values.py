@@ -1,4 +1,4 @@
-"""Landmarks, vectors and beard probabilities of fixed photos, by the released interface.
+"""Landmarks, vectors, beard probabilities and conditions of fixed photos.
 
 After raising one of `recipes.VERSIONS`, add its values: `python -m tests.release.known_values`.
 """
@@ -80,13 +80,30 @@ def beards(name, folder):
     return score(classifier(name), faces)[PROBABILITIES].to_numpy()
 
 
-def compute(folder):
+def conditions(name, folder):
+    """A frontal face, a large one and a profile's points; or a ready crop."""
+    from evenface.faces.conditions import measure_conditions  # which the release lacks
+
+    if name == "none":
+        return [[*measure_conditions(tinted(face()), POINTS[:5] * np.nan, 0, True).values()][3:]]
+    places = [
+        (1, POINTS[:5]),
+        (7, POINTS[:5] * 7),
+        (1, np.add(POINTS[:5], [[9, 0], [-9, 0], [20, 0], [0, 0], [0, 0]])),
+    ]
+    return [[*measure_conditions(tinted(face(1, zoom)), at).values()] for zoom, at in places]
+
+
+def compute(folder, versions):
     mobilenet = Path(os.environ["EVENFACE_TEST_WEIGHTS"], "retinaface_mobilenet.onnx")
     detectors = {"none": None, "mtcnn": None, "retinaface_mobilenet": mobilenet}
     return {
         "landmarks": {name: landmarks(name, weights) for name, weights in detectors.items()},
         "vectors": {n: vectors(n, folder) for n in ("dlib_resnet", "arcface", "box", "deepface")},
         "beards": {name: beards(name, folder) for name in FRAMINGS},
+        "conditions": {
+            n: conditions(n, folder) for n in ("found", "none") if "conditions" in versions
+        },
     }
 
 
@@ -94,7 +111,7 @@ def add(versions):
     """Add the values of each version that has none yet."""
     known = json.loads(FILE.read_text()) if FILE.exists() else {}
     with tempfile.TemporaryDirectory() as folder:
-        for kind, cases in compute(Path(folder)).items():
+        for kind, cases in compute(Path(folder), versions).items():
             for name, values in cases.items():
                 rounded = np.array(values, float).round(2 if kind == "landmarks" else 5).tolist()
                 known.setdefault(f"{kind} {versions[kind]} {name}", rounded)

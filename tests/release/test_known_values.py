@@ -10,7 +10,7 @@ from tests.faces.conftest import mobilenet_weights  # noqa: F401
 from tests.release import known_values
 
 KNOWN = json.loads(known_values.FILE.read_text())
-TOLERANCES = {"landmarks": 0.05, "vectors": 5e-4, "beards": 1e-4}
+TOLERANCES = {"landmarks": 0.05, "vectors": 5e-4, "beards": 1e-4, "conditions": 1e-4}
 
 
 @pytest.mark.parametrize(("kind", "name"), sorted({tuple(key.split()[::2]) for key in KNOWN}))

@@ -25,7 +25,7 @@ PROFILE_SHIFT, PROFILE_NARROWING = 0.45, 0.3
 EYE_PIXELS = 32
 """Faces are compared at this eye distance, which is about that of a model's 112-pixel crop."""
 
-FINE, COARSE = 0.8, 2.0
+FINE, COARSE = 1.0, 3.0
 """The widths of two Gaussian blurs, in pixels at that size."""
 
 _CODED = np.arange(256) / 255
@@ -59,7 +59,7 @@ def measure_conditions(
     # A turn of the head brings the eyes together by its cosine, and moves the nose by its sine.
     cosine, sine = ((right - left) / across).real, ((nose - eyes) / across).real / NOSE_DEPTH
     distance = math.hypot(cosine, sine)
-    if not distance > 0:
+    if not distance >= 1:
         return found
     if not ready_crop:
         found["yaw"] = math.degrees(math.atan2(abs(sine), max(cosine, 0)))
@@ -84,19 +84,23 @@ def _of_pixels(
     width, height = np.round((far - near) * EYE_PIXELS / distance).astype(int).tolist()
     if not (width and height):
         return {}
-    x, y = (np.linspace(near[i], far[i], 2 * n + 1)[1::2] for i, n in enumerate((width, height)))
-    offsets = (x - middle[0] + 1j * (y[:, None] - middle[1])) / (across * distance)
+    steps = (far - near) / (width, height)
+    x, y = (
+        (np.arange(n) + 0.5) * steps[i] + (near - middle)[i] for i, n in enumerate((width, height))
+    )
+    offsets = (x + 1j * y[:, None]) * (across.conjugate() / distance)
     inside = (offsets.real / half_width) ** 2 + (offsets.imag / HALF_HEIGHT) ** 2 <= 1
     if not inside.any():
         return {}
     factor = max(int(distance / EYE_PIXELS / 3), 1)  # spares most of the work on a large face
-    part = image.reduce(factor, (*near.tolist(), *far.tolist())).convert("RGB")
-    samples = np.asarray(part.resize((width, height), Image.Resampling.NEAREST))[inside]
+    part, mask = image.reduce(factor, (*near.tolist(), *far.tolist())), inside.view(np.uint8)
+    colours = np.asarray(part.resize((width, height), Image.Resampling.NEAREST).convert("RGB"))
     grey = np.asarray(part.convert("F").resize((width, height), Image.Resampling.LANCZOS))
-    fine, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma)[inside] for sigma in (FINE, COARSE))
-    detail, shapes = np.abs(grey[inside] - fine).mean(), np.abs(fine - coarse).mean()
+    fine, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (FINE, COARSE))
+    detail, shapes = (cv2.norm(*two, cv2.NORM_L1, mask) for two in ((grey, fine), (fine, coarse)))
+    mean, deviation = (one.item() for one in cv2.meanStdDev(coarse, mask=mask))
     return {
-        "sharpness": float(detail / shapes) if shapes > 0.01 else math.nan,
-        "brightness": float((LINEAR[samples] @ LUMINANCE).mean()),
-        "contrast": float(coarse.std() / max(coarse.mean(), 1)),
+        "sharpness": detail / shapes if shapes > 1 else math.nan,
+        "brightness": float(LUMINANCE @ cv2.mean(cv2.LUT(colours, LINEAR), mask)[:3]),
+        "contrast": deviation / max(mean, 1),
     }

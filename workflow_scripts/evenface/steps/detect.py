@@ -5,6 +5,8 @@ import logging
 from functools import partial
 from pathlib import Path
 
+import cv2
+
 from evenface.faces import recipes
 from evenface.faces.compute import choose_device
 from evenface.faces.conditions_table import Measured, conditions_table
@@ -39,6 +41,7 @@ def run(job: Detect) -> None:
     sure = DETECTORS.get(job.name, Detector).sure_confidence
     vet = partial(vet_released, listed, sure, job.threads)
     kept = recipes.landmark_store(job.store, record, job.crop_template, vet)
+    cv2.setNumThreads(1)  # its own pool would take cores that the job was not given
     measured = Measured()
     table = landmark_table(listed, kept, load, job.threads, measured.add)
     stores.keep_only(table, job.store)

@@ -3,8 +3,8 @@
 Each job is declared in a module of workflow_scripts/evenface/workflow/jobs/:
 
     faces        fetch_weights, make_photos, detect, list_faces, list_conditions, embed,
-                 gather_embeddings, import_embeddings
-    calibration  make_pairs, score, calibrate, fit_by_group, ship
+                 gather_embeddings, import_embeddings, list_system_faces
+    calibration  make_pairs, make_system_pairs, score, calibrate, fit_by_group, ship
     analyses     one for each module of analyses/: audit, gather_audits, label_errors, evaluate,
                  compare_models
     facial_hair  paint, train, evaluate_classifier, score_beards, beard_areas, beard_fmr

@@ -74,7 +74,7 @@ def test_a_users_own_model_can_be_named(load):
         (STAFF.replace("staff", "../up"), "cannot name a folder"),
         (STAFF.replace("staff", "Logs"), "cannot name a folder"),
         (STAFF + "  staf: null", "no earlier config file has it"),
-        ("datasets: {d: {format: scores, pairs: s, models: [v1]}}", "a data set for each file"),
+        ("datasets: {d: {format: scores, pairs: s, models: [v1]}}", "name each under `systems`"),
         ("datasets: {d: {format: scores, genuine: g}}", "both `genuine` and `impostor`"),
         (TRAIN % "a/b: {}", "cannot name a folder"),
         (TRAIN % "a: {}, A: {}", "differ only in case"),

@@ -32,7 +32,7 @@ def load_calibrator(
     return load(path, model, calibrator_class)
 
 
-def measure(table: Any, embeddings: Any = None, **keywords: Any) -> "Measurement":
+def measure(table: Any = None, embeddings: Any = None, **keywords: Any) -> "Measurement":
     """Run the whole audit in memory. It needs `evenface[statistics]`, and writes no file.
 
     Args:
@@ -40,7 +40,8 @@ def measure(table: Any, embeddings: Any = None, **keywords: Any) -> "Measurement
             `identity` and `group`. Without, it has a row for each pair, with `score`, `same` and,
             if they are known, `group`, `identity_a` and `identity_b`.
         embeddings: an array with a vector for each row of `table`.
-        keywords: the config's keys, of the run and of a data set, with the same defaults.
+        keywords: the config's keys, of the run and of a data set, with the same defaults. Each of
+            `systems` may bring its own `pairs`, or its own `embeddings` and `table`.
     """
     from evenface import in_memory
 

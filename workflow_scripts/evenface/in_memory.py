@@ -15,6 +15,7 @@ from evenface.calibrators.contract import Calibrator
 from evenface.calibrators.production import ShippedCalibrator
 from evenface.calibrators.shipping import ship_study
 from evenface.config.load import check_config, figure_settings, schema
+from evenface.config.systems import settings_of
 from evenface.core import cross_fitting, pair_list
 from evenface.core.names import RAW, RESULTS_VERSION
 from evenface.core.results import Results, Tables, stacked
@@ -29,12 +30,15 @@ from evenface.errors import InputError, suggest
 from evenface.faces.embeddings_file import Embeddings
 from evenface.files import replacing
 from evenface.protocol.folds import check_enough
+from evenface.report.exhibits import Chapter
 from evenface.verdict.summary import summarise
 from evenface.workflow.checks import check_calibrators
 from evenface.workflow.plan import EXTERNAL
 
 NAME = "data"
 """What the summary and the report call the data set."""
+SOURCES = ("table", "pairs", "embeddings")
+"""The keys that take a data frame or an array in place of a path."""
 
 
 class Measurement:
@@ -46,11 +50,18 @@ class Measurement:
         study: the scored pairs and the folds' fits, for an analysis of your own.
     """
 
-    def __init__(self, config: dict[str, Any], sources: Mapping[str, Any]) -> None:
-        self._config = config | config["datasets"][NAME] | dict(sources)
+    def __init__(
+        self,
+        config: dict[str, Any],
+        sources: Mapping[str, Any],
+        model: str = EXTERNAL,
+        dataset: Dataset | None = None,
+    ) -> None:
+        self._config = settings_of(config, NAME, model) | dict(sources)
+        dataset = dataset or read_dataset(self._config, config["seed"])
+        self._spanning: dict[str, Tables] = {}
         self._custom = dict(CUSTOM)
         """A later study may give the same names to other classes."""
-        dataset = read_dataset(self._config, config["seed"])
         check_calibrators(self._config, dataset, self._config["format"])
         self._notes, paired = dataset.notes, self._paired(dataset)
         self.study = self._study(dataset, paired)
@@ -59,12 +70,14 @@ class Measurement:
             found = self._run(analysis)
             self.tables |= {name: found[name].reset_index(drop=True) for name in analysis.files}
         cosine = self.study.embeddings is not None
-        self._results = Results.of(NAME, EXTERNAL, self.tables, self.study.counting, cosine)
+        self._results = Results.of(NAME, model, self.tables, self.study.counting, cosine)
         self.summary: dict[str, Any] = {
             "format_version": RESULTS_VERSION,
             "warnings": [],
             "notes": {NAME: self._notes},
-            **summarise([self._results], {}, config.get("gate")),
+            **summarise(
+                [self._results], {}, None if "systems" in self._config else config.get("gate")
+            ),
         }
 
     def __getattr__(self, name: str) -> pd.DataFrame:
@@ -86,7 +99,10 @@ class Measurement:
         """Fit one of the calibrators on all folds, and save it for `evenface.load_calibrator`."""
         if name not in self.study.fits:
             raise InputError(f"'{name}' was not measured. {suggest(name, self.study.fits)}")
-        options = {"model": {}, "confidence": self._config["threshold_confidence"]}
+        options = {
+            "model": {"name": self._results.model},
+            "confidence": self._config["threshold_confidence"],
+        }
         options["failed_scores"] = self._config.get("failed_scores", ())
         return ship_study(self._fresh(name), self._pairs, self.study, path, **options)
 
@@ -95,19 +111,28 @@ class Measurement:
         from evenface.report import chapters, page
         from evenface.report.figures import style
 
-        study, photos = self.study, self.study.photos
         with TemporaryDirectory() as folder, style.settings(**figure_settings(self._config)):
-            shipped = [self.save_calibrator(name, Path(folder, name)) for name in study.fits]
-            parts = [
-                chapters.of_study(self._results, Path(folder), shipped),
-                chapters.of_data(NAME, photos if len(photos) else None, study.accounts),
-                chapters.overview([self._results], {}),
-            ]
-            parts[0].notes += self._notes
+            audits = self._audits()
+            parts = [part for own in audits for part in own._chapters(Path(folder))]
+            parts.append(chapters.overview([own._results for own in audits], self._spanning))
             title = self._config["report"]["title"]
             text = page.render(title=title, warnings=[], verdict=self.summary, chapters=parts)
         with replacing(Path(path)) as scratch:
             scratch.write_text(text, encoding="utf-8")
+
+    def _audits(self) -> list["Measurement"]:
+        return [self]
+
+    def _chapters(self, scratch: Path) -> list[Chapter]:
+        from evenface.report import chapters
+
+        study, photos, model = self.study, self.study.photos, self._results.model
+        (folder := scratch / model).mkdir()
+        shipped = [self.save_calibrator(name, folder / name) for name in study.fits]
+        audit = chapters.of_study(self._results, folder, shipped)
+        audit.notes += self._notes
+        subject = f"{model} on {NAME}" if "systems" in self._config else NAME
+        return [audit, chapters.of_data(subject, photos if len(photos) else None, study.accounts)]
 
     def _paired(self, dataset: Dataset) -> pair_list.Paired:
         config, (counts, probes) = self._config, dataset.counts()
@@ -151,6 +176,7 @@ class Measurement:
             counting=Counting.of(config),
             photos=paired.photos,
             accounts=paired.accounts,
+            all_listed=paired.pairs,
             embeddings=embeddings,
             attributes=pd.DataFrame(breakdowns(dataset, config)),
         )
@@ -172,12 +198,37 @@ class Measurement:
         return module.gather(stacked(parts), settings)
 
 
-def measure(table: Any, embeddings: Any = None, **keywords: Any) -> Measurement:
+def measure(table: Any = None, embeddings: Any = None, **keywords: Any) -> Measurement:
     """See `evenface.measure`."""
-    sources = {"pairs": table} if embeddings is None else {"table": table, "embeddings": embeddings}
-    if embeddings is not None and keywords.get("pairs") is not None:
-        sources["pairs"] = keywords.pop("pairs")
-    for key, source in sources.items():
+    systems = keywords.pop("systems", None)
+    if systems is not None and not (
+        isinstance(systems, Mapping) and all(isinstance(own, Mapping) for own in systems.values())
+    ):
+        raise InputError("`systems` takes each one's keys, as in {'v1': {'pairs': old}, ...}.")
+    if embeddings is not None or any("embeddings" in own for own in (systems or {}).values()):
+        keywords |= {"format": "embeddings", "table": table, "embeddings": embeddings}
+    else:
+        keywords |= {"format": "scores", "pairs": table}
+    keywords, sources = _apart(keywords)
+    of_run = {key: keywords.pop(key) for key in schema()["properties"] if key in keywords}
+    if systems is None:
+        return Measurement(check_config(of_run | {"datasets": {NAME: keywords}}), sources)
+
+    from evenface.in_memory_systems import Measurements
+
+    each = {str(name): _apart(own) for name, own in systems.items()}
+    keywords["systems"] = {name: keys for name, (keys, _) in each.items()}
+    config = check_config(of_run | {"datasets": {NAME: keywords}})
+    return Measurements(config, {name: sources | own for name, (_, own) in each.items()})
+
+
+def _apart(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the keys as a config would hold them, and the tables and arrays among them."""
+    keys = {key: _plain(value) for key, value in keywords.items() if key not in SOURCES}
+    sources: dict[str, Any] = {}
+    for key in SOURCES:
+        if (source := keywords.get(key)) is None:
+            continue
         if isinstance(source, str | Path):
             sources[key] = str(source)
         elif key == "embeddings":
@@ -186,11 +237,8 @@ def measure(table: Any, embeddings: Any = None, **keywords: Any) -> Measurement:
             sources[key] = sheet_from_frame(pd.DataFrame(source), f"The data frame `{key}`")
         else:
             raise InputError(f"`{key}` takes a data frame or a file's path, not {type(source)}.")
-    keywords = {key: _plain(value) for key, value in keywords.items()}
-    of_run = {key: keywords.pop(key) for key in schema()["properties"] if key in keywords}
-    named = {key: one if isinstance(one, str) else key for key, one in sources.items()}
-    dataset = keywords | named | {"format": "scores" if embeddings is None else "embeddings"}
-    return Measurement(check_config(of_run | {"datasets": {NAME: dataset}}), sources)
+        keys[key] = sources[key] if isinstance(sources[key], str) else key
+    return keys, sources
 
 
 def _plain(value: Any) -> Any:

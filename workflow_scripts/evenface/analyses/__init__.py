@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
-Part = Literal["photos", "attributes", "conditions", "calibrators"]
+Part = Literal["photos", "attributes", "conditions", "calibrators", "all_listed"]
 """Of a `Study`, beyond its listed pairs. `photos` brings all that counting errors needs."""
 
 

@@ -29,6 +29,8 @@ def check_study(name: str, study: dict[str, Any], config: Mapping[str, Any]) -> 
         [study["classifier"]] = trained
     if len(study.keys() & SOURCES) != 1:
         raise InputError(f"{where} needs exactly one of: {', '.join(SOURCES)}.")
+    if "systems" in config["datasets"][study["dataset"]]:
+        raise InputError(f"{where} cannot take `systems`. Give it a data set of one system.")
     gives = FORMATS[config["datasets"][study["dataset"]]["format"]].gives
     if gives == "scores":
         raise InputError(f"{where} compares all pairs of photos, which takes photos or embeddings.")

@@ -14,6 +14,7 @@ from evenface.calibrators.catalogue import CALIBRATORS, entry_of
 from evenface.config import custom_calibrators
 from evenface.config.facial_hair import check_study, variants_of
 from evenface.config.parse import merge, read_yaml, typed
+from evenface.config.systems import each_system, gathered, laid_over
 from evenface.core.names import RAW
 from evenface.datasets.formats import FORMATS, SCORE_FILES
 from evenface.datasets.values import MISSING
@@ -82,13 +83,7 @@ def check_config(given: Any) -> dict[str, Any]:
     if isinstance(given, Mapping) and isinstance(given.get("datasets"), Mapping):
         datasets = {name: _as_meant(name, own) for name, own in given["datasets"].items()}
         given = {**given, "datasets": datasets}
-    config: dict[str, Any] = typed(given, rules)
-    error = jsonschema.exceptions.best_match(
-        jsonschema.Draft202012Validator(rules).iter_errors(config)
-    )
-    if error is not None:
-        where = ".".join(str(key) for key in error.path if not isinstance(key, int))
-        raise InputError(f"Config: {where + ': ' if where else ''}{error.message}.")
+    config = _valid(given, rules)
     config[custom_calibrators.KEY] = custom
     for key in ("results_dir", "weights_dir"):
         config[key] = str(Path(config[key]).expanduser())
@@ -99,12 +94,26 @@ def check_config(given: Any) -> dict[str, Any]:
     for name, settings in config["models"].items():
         user_models.record(name, settings)
     _check_names(config["datasets"], "datasets", RESULTS_OWN)
+    chosen = given.get("calibrators") is not None
+
+    def checked(name: str, settings: dict[str, Any], as_typed: Any) -> dict[str, Any]:
+        settings = _dataset(name, settings, as_typed)
+        usual = FORMATS[settings["format"]].defaults.get("calibrators", config["calibrators"])
+        settings.setdefault("calibrators", config["calibrators"] if chosen else usual)
+        return settings
+
     for name, settings in config["datasets"].items():
-        config["datasets"][name] = _dataset(name, settings, given["datasets"][name])
-        if "calibrators" not in config["datasets"][name]:
-            usual = FORMATS[settings["format"]].defaults.get("calibrators", config["calibrators"])
-            chosen = given.get("calibrators") is not None
-            config["datasets"][name]["calibrators"] = config["calibrators"] if chosen else usual
+        if "systems" not in settings:
+            config["datasets"][name] = checked(name, settings, given["datasets"][name])
+            continue
+        _check_names(settings["systems"], "systems", DATASET_OWN)
+        where, systems = f"Config: datasets.{name}", {}
+        of_dataset = rules["properties"]["datasets"]["additionalProperties"]
+        for system, own in laid_over(given["datasets"][name], where).items():
+            place = f"{name}.systems.{system}"
+            own = _as_meant(place, own)
+            systems[system] = checked(place, _valid(own, of_dataset, f"datasets.{place}"), own)
+        config["datasets"][name] = gathered(systems, where)
     _check_names(variants_of(config), "facial_hair.train.variants", ("figures", "tables"))
     _check_names(config["facial_hair"]["studies"], "facial_hair.studies", ("work",))
     for name, study in config["facial_hair"]["studies"].items():
@@ -132,6 +141,18 @@ def _check_display_names(config: Mapping[str, Any]) -> None:
         )
 
 
+def _valid(given: Any, rules: Mapping[str, Any], place: str = "") -> dict[str, Any]:
+    """Return the values in the schema's types, with its defaults, or raise `InputError`."""
+    values: dict[str, Any] = typed(given, rules, place)
+    error = jsonschema.exceptions.best_match(
+        jsonschema.Draft202012Validator(rules).iter_errors(values)
+    )
+    if error is not None:
+        where = ".".join(key for key in (place, *error.path) if key and isinstance(key, str))
+        raise InputError(f"Config: {where + ': ' if where else ''}{error.message}.")
+    return values
+
+
 def _as_meant(name: str, given: Any) -> Any:
     """Answer the likely guesses at a data set's keys, where the schema's words would not help."""
     where = f"Config: datasets.{name}"
@@ -141,9 +162,11 @@ def _as_meant(name: str, given: Any) -> Any:
         return given
     kind = str(given.get("format")).casefold()
     if kind in ("scores", "embeddings") and "models" in given:
+        file = "pairs" if kind == "scores" else kind
         raise InputError(
             f"{where}: the format '{kind}' takes no `models`, as its {kind} are already one "
-            f"system's. To audit several systems, add a data set for each file of {kind}."
+            "system's. To compare several, name each under `systems`, as in "
+            f"`systems: {{v1: {{{file}: ...}}, v2: {{{file}: ...}}}}`."
         )
     if kind == "scores" and isinstance(given.get("pairs"), list):
         raise InputError(
@@ -159,16 +182,24 @@ def _as_meant(name: str, given: Any) -> Any:
 
 
 def _check_gate(gate: Mapping[str, Any], datasets: Mapping[str, Any]) -> None:
-    if not gate.keys() - {"calibrator", "judge_on"}:
+    in_force = {key for key, value in gate.items() if value is not False}
+    if not in_force - {"calibrator", "judge_on"}:
         raise InputError("Config: the gate has no limit. Add one, such as `max_fmr_ratio: 3`.")
+    each = [(name, own) for name, dataset in datasets.items() for own in each_system(dataset)]
+    several = any(len(own.get("systems", own.get("models", ()))) > 1 for own in datasets.values())
     for analysis in registry().values():
-        limits = [limit for limit in analysis.limits if limit in gate]
-        if limits and analysis.when and not any(map(analysis.runs_on, datasets.values())):
+        limits = [limit for limit in analysis.limits if limit in in_force]
+        if limits and analysis.scope == "dataset" and not several:
+            raise InputError(
+                f"Config: gate.{limits[0]} has nothing to compare. Give a data set two `systems`, "
+                "or two `models`."
+            )
+        if limits and analysis.when and not any(analysis.runs_on(own) for _, own in each):
             raise InputError(
                 f"Config: gate.{limits[0]} has nothing to judge. "
                 f"Add `{analysis.when}` to a data set."
             )
-    for name, settings in datasets.items():
+    for name, settings in each:
         if gate["calibrator"] not in (methods := [RAW, *settings["calibrators"]]):
             raise InputError(
                 f"Config: gate.calibrator is not among those of the data set '{name}'. "

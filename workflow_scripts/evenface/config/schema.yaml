@@ -115,6 +115,8 @@ properties:
         impostors: {type: string, enum: [within_group, any], default: within_group}
         calibrators: {type: array, items: {type: string}, uniqueItems: true}
         per_group_fits: {type: array, items: {type: string}, uniqueItems: true, default: []}
+        # Each is checked as a data set of its own, once it is laid over this one.
+        systems: {type: object, minProperties: 1, additionalProperties: {type: object}}
   facial_hair:
     type: object
     additionalProperties: false

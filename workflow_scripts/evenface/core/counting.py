@@ -70,22 +70,24 @@ class Counts:
         return self.genuine[attribute].rate(point)
 
     def influence(self, rate: str, attribute: str, point: int) -> np.ndarray:
-        """Return each person's influence on each cell's `fmr` or `fnmr` at a target.
+        """Return each person's influence on each cell's `fmr` or `fnmr` at a point.
 
-        The threshold is estimated from the same people, and its error moves every rate. So the
-        influence is the jackknife's, less the rate's slope against everyone's FMR times the
+        A target's threshold is estimated from the same people, and its error moves every rate. So
+        the influence is the jackknife's, less the rate's slope against everyone's FMR times the
         person's influence on that FMR. Squared and summed, it gives the variance.
         """
-        measure, targets = getattr(self, rate), [one.target for one in self.neighbours]
-        low, high = _around(self.points[point].target)
-        below, above = (
-            measure(attribute, len(self.points) + targets.index(f)) for f in (low, high)
-        )
-        slope = np.nan_to_num(above.value - below.value) / (high - low)
+        measure = getattr(self, rate)
         # Groups have fixed sizes, so a person is set against the rate of their own group.
         influence = measure(attribute, point).deviations()
         weights = self.group_weights() if rate == "fmr" else self.genuine[GROUP].shares()[1:]
         influence[0] = weights @ measure(GROUP, point).deviations()[1:]
+        if math.isnan(target := self.points[point].target):
+            return influence
+        targets, (low, high) = [one.target for one in self.neighbours], _around(target)
+        below, above = (
+            measure(attribute, len(self.points) + targets.index(f)) for f in (low, high)
+        )
+        slope = np.nan_to_num(above.value - below.value) / (high - low)
         on_fmr = self.group_weights() @ self.fmr(GROUP, point).deviations()[1:]
         return influence - np.outer(slope, on_fmr)
 

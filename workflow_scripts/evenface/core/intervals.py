@@ -286,9 +286,9 @@ def highest_interval(rates: Estimate) -> Interval:
     return low.max(keepdims=True), high.max(keepdims=True)
 
 
-def difference_interval(rates: Estimate, baseline: Estimate) -> Interval:
+def difference_interval(rates: Estimate, baseline: Estimate, alpha: float = ALPHA) -> Interval:
     """Return the interval on each group's rate minus its rate under the baseline."""
-    low, high = _differences(rates, baseline, ALPHA)
+    low, high = _differences(rates, baseline, alpha)
     return low.diagonal().copy(), high.diagonal().copy()
 
 

@@ -1,4 +1,4 @@
-"""Two methods on the same pairs, each at its own threshold for one overall FMR.
+"""Two methods on the same pairs, each at its own threshold: a given one, or that for one FMR.
 
 The variance of a difference is the summed squared difference of each person's influence on the two
 rates. What the two methods share cancels, so a change is measured far better than either rate.
@@ -24,37 +24,49 @@ DIFFERENCE_COLUMNS = [
 
 def at_equal_fmr(counts: Counts) -> pd.DataFrame:
     """Return each group's FMR and FNMR at each target, with all that `differences` needs."""
-    groups, parts = [ALL, *counts.breakdowns[GROUP].names], []
-    for index, (_, target, _) in enumerate(counts.points):
-        if np.isnan(target):
-            continue
+    targets = [index for index, point in enumerate(counts.points) if not np.isnan(point.target)]
+    parts = [rate_at(counts, rate, index) for index in targets for rate in ("fmr", "fnmr")]
+    return pd.concat(parts, ignore_index=True)
+
+
+def rate_at(counts: Counts, rate: str, index: int) -> pd.DataFrame:
+    """Return the rows of `at_equal_fmr` for one rate at one point, which need not be a target."""
+    target, own = counts.points[index].target, getattr(counts, rate)(GROUP, index)
+    ceiling = 1.0
+    if rate == "fmr" and not np.isnan(target):
         # A group that gave every false match would have the target over its weight.
-        ceilings = target / np.maximum(np.r_[1, counts.group_weights()], target), 1.0
-        holds = supported_rates(counts, GROUP, index)
-        for rate, ceiling, supported in zip(("fmr", "fnmr"), ceilings, holds, strict=True):
-            own = getattr(counts, rate)(GROUP, index)
-            columns = {"group": groups, "rate": rate, "target_fmr": target, "value": own.value}
-            columns |= {"pairs": own.pairs, "people": own.people, "ceiling": ceiling}
-            columns["influence"] = list(counts.influence(rate, GROUP, index))
-            parts.append(pd.DataFrame(columns).assign(supported=supported))
+        ceiling = target / np.maximum(np.r_[1, counts.group_weights()], target)
+    columns = {"group": [ALL, *counts.breakdowns[GROUP].names], "rate": rate, "target_fmr": target}
+    columns |= {"value": own.value, "pairs": own.pairs, "people": own.people, "ceiling": ceiling}
+    columns["influence"] = list(counts.influence(rate, GROUP, index))
     counted = sum(tallies[GROUP].counts(-1)[1][0] for tallies in (counts.impostor, counts.genuine))
-    return pd.concat(parts, ignore_index=True).assign(counted=counted)
+    supported = supported_rates(counts, GROUP, index)[rate == "fnmr"]
+    return pd.DataFrame(columns).assign(supported=supported, counted=counted)
 
 
-def differences(rates: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
-    """Return each rate of `at_equal_fmr` less the baseline's, and so for the worst FMR and gap."""
+def differences(
+    rates: pd.DataFrame, baseline: pd.DataFrame, alpha: float = intervals.ALPHA
+) -> pd.DataFrame:
+    """Return each rate of `at_equal_fmr` less the baseline's, and so for the worst FMR and gap.
+
+    `alpha` is the level of the groups' own intervals.
+    """
     rows: list[tuple] = []
-    for (target, rate), at in rates.groupby(["target_fmr", "rate"], sort=False).indices.items():
-        both = rates.iloc[at], baseline.iloc[at]
-        rows += [(group, name, target, *rest) for group, name, *rest in _compared(rate, *both)]
+    points = rates.reset_index(drop=True).groupby(["target_fmr", "rate"], sort=False, dropna=False)
+    for (target, rate), own in points:
+        found = _compared(rate, own, baseline.iloc[own.index], alpha)
+        rows += [(group, name, target, *rest) for group, name, *rest in found]
     return pd.DataFrame(rows, columns=DIFFERENCE_COLUMNS[:-1]).assign(pairs=rates["counted"].max())
 
 
-def _compared(rate: str, rates: pd.DataFrame, baseline: pd.DataFrame) -> Iterator[tuple]:
+def _compared(
+    rate: str, rates: pd.DataFrame, baseline: pd.DataFrame, alpha: float
+) -> Iterator[tuple]:
     ours, theirs = _estimate(rates), _estimate(baseline)
     holds = (rates["supported"].to_numpy() & baseline["supported"].to_numpy()).astype(int)
-    low, high = intervals.difference_interval(ours, theirs)
-    if rate == "fmr":  # everyone's is the target on both sides, but for a threshold's rounding
+    low, high = intervals.difference_interval(ours, theirs, alpha)
+    if rate == "fmr" and rates["target_fmr"].notna().all():
+        # Everyone's is the target on both sides, but for a threshold's rounding.
         low[0], high[0] = np.minimum(low[0], 0), np.maximum(high[0], 0)
     columns = ours.value, theirs.value, ours.value - theirs.value, low, high, holds
     for group, pairs, *row in zip(rates["group"], ours.pairs, *columns, strict=True):

@@ -55,6 +55,8 @@ class Study:
     a row of `pairs.csv`: all first sides, and then all second ones."""
     photo_conditions: pd.DataFrame | None = None
     """`conditions.csv`, if the study began with photos."""
+    all_listed: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """`pairs.csv`, with the pairs that could not be scored too."""
 
     @property
     def generated(self) -> bool:
@@ -165,9 +167,9 @@ class Study:
 class ErrorCounter:
     """One method's `source` of pairs, and its `points`: the user's thresholds, then the targets."""
 
-    def __init__(self, study: Study, method: str) -> None:
+    def __init__(self, study: Study, method: str, source: PairSource | None = None) -> None:
         self._people, self._by_group, asked = study.people, study.by_group, study.counting
-        self.source = study.source(method)
+        self.source = source or study.source(method)
         self._shares = study.shares(self.source)
         targets, self._neighbours = points_and_neighbours(
             self.source, asked.target_fmr, self._shares

@@ -8,7 +8,6 @@ from evenface.datasets.vectors import load_vectors
 from evenface.faces.embeddings_file import BLOCK, write_embeddings
 from evenface.steps import tables
 from evenface.workflow.jobs.faces import ImportEmbeddings
-from evenface.workflow.plan import EXTERNAL
 
 
 def run(job: ImportEmbeddings) -> None:
@@ -16,4 +15,4 @@ def run(job: ImportEmbeddings) -> None:
     paths = tables.read_csv(job.labels)["path"].tolist()
     vectors, rows = load_vectors(Path(job.file), paths), np.arange(len(paths))
     blocks = ((rows[at : at + BLOCK], vectors[at : at + BLOCK]) for at in rows[::BLOCK])
-    write_embeddings(job.embeddings, paths, blocks, {"name": EXTERNAL})
+    write_embeddings(job.embeddings, paths, blocks, {"name": job.name})

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evenface.analyses import asked_for
+from evenface.config.systems import settings_of
 from evenface.core.names import RESULTS_VERSION
 from evenface.core.settings import Counting
 from evenface.files import replacing
@@ -36,24 +37,26 @@ def run(job: WriteReport) -> None:
     """Gather what the other steps left in the folder of results."""
     plan = Plan.of(job.plan)
     config = plan.config
-    of_each = {name: config | own for name, own in config["datasets"].items()}
     judged = [
         studies.read_results(
             plan.results / name / model,
-            asked_for(of_each[name]),
-            Counting.of(of_each[name]),
+            asked_for(settings_of(config, name, model)),
+            Counting.of(settings_of(config, name, model)),
             plan.datasets[name].gives != "scores",
         )
         for name, model in plan.studies()
     ]
     of_datasets = {
-        name: studies.read_tables(plan.results / name, asked_for(of_each[name], of_dataset=True))
+        name: studies.read_tables(
+            plan.results / name, asked_for(settings_of(config, name), of_dataset=True)
+        )
         for name, dataset in plan.datasets.items()
         if dataset.folds and len(dataset.models) > 1
     }
-    chapters = []
-    for name in plan.datasets:
-        chapters += [*_studies(plan, name), _data(plan, name)]
+    chapters: list[Chapter] = []
+    for name, dataset in plan.datasets.items():
+        chapters += _studies(plan, name)
+        chapters += [_data(plan, name, system) for system in dataset.systems or [""]]
     if plan.variants:
         chapters += _written(
             plan.results / "work" / "classifiers.json", plan.results / "facial_hair", plan.notes
@@ -85,10 +88,10 @@ def run(job: WriteReport) -> None:
 
 
 def _studies(plan: Plan, name: str) -> Iterator[Chapter]:
-    dataset = plan.datasets[name]
-    for model in dataset.models if dataset.folds or dataset.beard_studies else ():
-        folder = plan.results / name / model
-        yield from _written(folder / "work" / "chapters.json", folder, dataset.notes)
+    for model in plan.datasets[name].models:
+        dataset, folder = plan.datasets[name].under(model), plan.results / name / model
+        if dataset.folds or dataset.beard_studies:
+            yield from _written(folder / "work" / "chapters.json", folder, dataset.notes)
 
 
 def _written(file: Path, folder: Path, notes: list[str]) -> list[Chapter]:
@@ -100,11 +103,11 @@ def _written(file: Path, folder: Path, notes: list[str]) -> list[Chapter]:
     return chapters
 
 
-def _data(plan: Plan, name: str) -> Chapter:
-    dataset, folder = plan.datasets[name], plan.results / name
+def _data(plan: Plan, name: str, system: str) -> Chapter:
+    dataset, folder = plan.datasets[name].under(system), plan.results / name / system
     faces = read_csv(folder / "faces.csv") if dataset.gives != "scores" else None
     accounts = read_results(folder / "pair_counts.csv") if dataset.folds else None
-    chapter = of_data(name, faces, accounts)
+    chapter = of_data(f"{system} on {name}" if system else name, faces, accounts)
     chapter.notes[:0] = [] if dataset.folds or dataset.beard_studies else dataset.notes
     if dataset.gives == "photos" and plan.config["report"]["show_faces"]:
         pictures = folder / "work" / "face_sheets"

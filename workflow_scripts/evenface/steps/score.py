@@ -8,6 +8,6 @@ from evenface.workflow.jobs.calibration import Score
 
 def run(job: Score) -> None:
     """Write the scored pairs."""
-    pairs = tables.read_csv(job.pairs, ["score"], ["same", "fold", "usable"])
+    pairs = tables.read_pairs(job.pairs)
     embeddings = read_embeddings(job.embeddings) if job.embeddings else None
     tables.write(scored(pairs, embeddings, job.higher_is_same), job.scores)

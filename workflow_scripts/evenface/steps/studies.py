@@ -44,6 +44,7 @@ def _fits(files: Mapping[str, Collection[Path]]) -> _OnDemand:
 
 READERS: dict[str, Callable[[Any], Any]] = {
     "listed": pd.read_parquet,
+    "all_listed": tables.read_pairs,
     "photos": pd.read_parquet,
     "accounts": tables.read_results,
     "embeddings": read_embeddings,

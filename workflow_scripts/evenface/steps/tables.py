@@ -17,6 +17,7 @@ NAMES = {
     *("group", "group_a", "group_b", "worst_group", "best_group", "raised_group"),
     *("identity", "identity_a", "identity_b", "path_a", "path_b"),
     *("study", "category", "kind", "unit", "rule", "table", "split", "predictor", "decoding"),
+    *("change", "matched_by"),
 }
 
 
@@ -30,6 +31,11 @@ def read_csv(file: Path, numbers: Iterable[str] = (), whole: Iterable[str] = ())
         na_values={name: [""] for name in types},
         float_precision="round_trip",
     )
+
+
+def read_pairs(file: Path) -> pd.DataFrame:
+    """Read `pairs.csv`."""
+    return read_csv(file, ["score"], ["same", "fold", "usable"])
 
 
 def read_results(file: Path) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from evenface.core.results import Results, Tables
 from evenface.verdict import of_analyses
+from evenface.verdict.changes import choose_system
 from evenface.verdict.choices import choose_calibrator
 from evenface.verdict.findings import caveats, finding, pairs_counted
 from evenface.verdict.gate import judge
@@ -27,6 +28,13 @@ def summarise(
     `of_datasets` holds, for each data set with several models, the tables that span them.
     """
     spanning = list((of_datasets or {}).items())
+    of_systems = {name: own["changes"] for name, own in spanning if len(own.get("matching", ()))}
+    choices = {
+        name: choose_model(name, own, studies[0].targets)
+        for name, own in comparisons.items()
+        if name not in of_systems
+    }
+    choices |= {name: choose_system(name, changes) for name, changes in of_systems.items()}
     whole = {
         "studies": [
             {
@@ -41,9 +49,7 @@ def summarise(
             }
             for results in studies
         ],
-        "models": [
-            choose_model(name, table, studies[0].targets) for name, table in comparisons.items()
-        ],
+        "models": list(choices.values()),
         "analyses": [found for one in spanning for found in of_analyses.findings(one)],
         "gate": judge(studies, gate, spanning) if gate else None,
     }

@@ -7,6 +7,7 @@ from typing import Any
 
 from evenface.calibrators.catalogue import entry_of
 from evenface.calibrators.entry import Entry
+from evenface.config.systems import settings_of
 from evenface.core.names import RAW
 from evenface.workflow.plan import DatasetPlan, Plan
 
@@ -34,6 +35,11 @@ def wildcards_in(pattern: str) -> list[str]:
     return re.findall(r"{(\w+)}", pattern)
 
 
+def of_system(pattern: str) -> str:
+    """Move a data set's file into the model's folder: a system has its own labels and pairs."""
+    return re.sub(r"^{dataset}/(?!{model})", "{dataset}/{model}/", pattern)
+
+
 @dataclass(frozen=True)
 class Context:
     """What a declaration's functions receive, as `at`. Paths start at the folder of results."""
@@ -48,14 +54,19 @@ class Context:
 
     @property
     def config(self) -> dict[str, Any]:
-        """The config, with the keys of the job's data set laid over it."""
-        config = self.plan.config
-        return config | config["datasets"].get(self.wildcards.get("dataset"), {})
+        """The config, with the keys of the job's data set, or of its system, laid over it."""
+        return settings_of(self.plan.config, *map(self.wildcards.get, ("dataset", "model")))
 
     @property
     def dataset(self) -> DatasetPlan:
-        """The job's data set."""
-        return self.plan.datasets[self["dataset"]]
+        """The job's data set, as its system has it."""
+        return self.plan.datasets[self["dataset"]].under(self.wildcards.get("model"))
+
+    @property
+    def system(self) -> str | None:
+        """The job's model, if that is one of a data set's `systems`."""
+        model = self.wildcards.get("model")
+        return model if model and self.plan.datasets[self["dataset"]].systems else None
 
     @property
     def calibrator(self) -> Entry:
@@ -75,7 +86,7 @@ class Context:
 
     def path(self, pattern: str) -> str:
         """Fill in the job's wildcards."""
-        return pattern.format_map(self.wildcards)
+        return (of_system(pattern) if self.system else pattern).format_map(self.wildcards)
 
     def expand(self, pattern: str) -> list["Context"]:
         """Return a context for each value of the pattern's wildcards that this one leaves open."""
@@ -94,10 +105,14 @@ class Context:
         return [file for file in files if file in self.outputs]
 
     def results(self, *stages: str) -> list[str]:
-        """Return the outputs of these stages, except those of other data sets and models."""
+        """Return the outputs of these stages, except those of other data sets and models.
+
+        A system shares nothing with the others, so it gets none of its data set's own either.
+        """
         return [
             file
             for file, (stage, other) in self.outputs.items()
             if stage in stages
+            and (other.system or not self.system)
             and all(other.wildcards.get(name, own) == own for name, own in self.wildcards.items())
         ]

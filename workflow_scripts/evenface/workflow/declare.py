@@ -5,11 +5,11 @@ from. `@rule` enters it in `RULES`. Paths are patterns that start at the folder 
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, cast, dataclass_transform
 
-from evenface.workflow.context import Context, wildcards_in
+from evenface.workflow.context import Context, of_system, wildcards_in
 
 T = TypeVar("T")
 PerJob: TypeAlias = T | Callable[[Context], T]
@@ -111,6 +111,25 @@ def rule(name: str, **options: Any) -> Callable[[type[T]], type[T]]:
         return job
 
     return enter
+
+
+def for_each_system(name: str, twin: str) -> None:
+    """Add a `twin` of a data set's rule, which takes its place once for each of the `systems`."""
+    shared = RULES[name]
+    sources = {
+        field: source._replace(patterns=tuple(map(of_system, source.patterns)))
+        for field, source in shared.sources.items()
+    }
+    RULES[name] = replace(
+        shared, when=lambda at: not at.dataset.systems and value_at(shared.when, at)
+    )
+    RULES[twin] = replace(
+        shared,
+        name=twin,
+        sources=sources,
+        when=lambda at: bool(at.system) and value_at(shared.when, at),
+        step=shared.step or name,
+    )
 
 
 def value_at(given: PerJob[T], at: Context) -> T:

@@ -10,9 +10,11 @@ import os
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatch
+from itertools import chain
 from pathlib import Path
 
 from evenface.config.load import PATH_KEYS, RESULTS_OWN
+from evenface.config.systems import each_system
 from evenface.datasets.records import Dataset, Pair
 from evenface.errors import InputError
 from evenface.faces.user_models import model_record
@@ -45,7 +47,7 @@ def check_apart(plan: Plan, read: Mapping[str, Dataset]) -> None:
 
 def named_inputs(plan: Plan) -> Iterator[tuple[str, bool]]:
     """Yield each path of the data sets, studies and variants, and whether it is searched."""
-    for settings in plan.config["datasets"].values():
+    for settings in chain(*map(each_system, plan.config["datasets"].values())):
         for key in filter(settings.__contains__, PATH_KEYS):
             yield settings[key], key == "images" and settings["format"] != "table"
     for settings in [*plan.config["facial_hair"]["studies"].values(), *plan.variants.values()]:

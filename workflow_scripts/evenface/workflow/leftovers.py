@@ -70,6 +70,7 @@ def _models(folder: Path) -> list[Path]:
     """Return the folders of a data set's models, past and present, and none that a user made."""
     settings = folder.parent / "work" / "settings" / folder.name
     names = {EXTERNAL, *(file.parent.name for file in settings.glob("*/gather_embeddings.json"))}
+    names |= {file.parents[1].name for file in folder.glob("*/inputs/labels.csv")}  # systems
     return [folder / name for name in sorted(names) if (folder / name).is_dir()]
 
 
@@ -99,7 +100,7 @@ def _unconfigured(plan: Plan, planned: set[Path]) -> Iterator[Path]:
 def _results(folder: Path, models: Collection[str]) -> Iterator[Path]:
     """Yield those files of a data set and these models that any rule declares as a result."""
     for pattern in (pattern for rule in RULES.values() for pattern in rule.outputs):
-        top, _, rest = pattern.replace(f"/{EXTERNAL}/", "/{model}/").partition("/")
+        top, _, rest = pattern.partition("/")
         if top == "{dataset}" and "work" not in rest.split("/"):
             for model in models:
                 yield from folder.glob(re.sub(r"{\w+}", "*", rest.replace("{model}", model)))

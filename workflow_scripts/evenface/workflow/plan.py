@@ -35,6 +35,18 @@ class DatasetPlan:
     notes: list[str] = field(default_factory=list)
     beard_studies: dict[str, str] = field(default_factory=dict)
     """For each study, the first one that has the same source of beard areas."""
+    systems: dict[str, "DatasetPlan"] = field(default_factory=dict)
+    """If its models are systems, the plan of each, as if that were a data set of its own."""
+
+    def under(self, model: str | None) -> "DatasetPlan":
+        """Return the data set as one of its models has it."""
+        return self.systems.get(model or "", self)
+
+    @classmethod
+    def of(cls, plain: dict[str, Any]) -> "DatasetPlan":
+        """Rebuild it from plain values."""
+        systems = {name: cls(**own) for name, own in plain.get("systems", {}).items()}
+        return replace(cls(**plain), systems=systems)
 
 
 @dataclass
@@ -62,8 +74,8 @@ class Plan:
         return [
             (name, model)
             for name, dataset in self.datasets.items()
-            if dataset.folds
             for model in dataset.models
+            if dataset.under(model).folds
         ]
 
     def networks(self) -> dict[str, Weights | None]:
@@ -84,5 +96,5 @@ class Plan:
     @classmethod
     def of(cls, plain: dict[str, Any]) -> "Plan":
         """Rebuild a plan from plain values."""
-        datasets = {name: DatasetPlan(**fields) for name, fields in plain["datasets"].items()}
+        datasets = {name: DatasetPlan.of(fields) for name, fields in plain["datasets"].items()}
         return replace(cls(**plain), datasets=datasets)

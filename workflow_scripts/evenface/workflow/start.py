@@ -1,16 +1,19 @@
 """From config files to a run. Only `Run.begin` writes, so a dry run leaves no trace."""
 
 import json
+import posixpath
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from evenface.config.load import PATH_KEYS, load_config
+from evenface.config.systems import each_system
 from evenface.datasets.breakdowns import breakdowns
 from evenface.datasets.formats import FORMATS, read_dataset
 from evenface.datasets.records import Dataset
+from evenface.datasets.systems import read_systems
 from evenface.errors import InputError, about, without_traceback
 from evenface.files import write_if_changed
 from evenface.protocol.folds import check_enough
@@ -68,11 +71,15 @@ class Run(Schedule):
         last = recall(folder / "reading.json")
         kept = last.get("tables", {}).items()
         if key and last.get("key") == key and all(checksum(folder / n) == was for n, was in kept):
-            plan.datasets[name] = DatasetPlan(**last["plan"])
+            plan.datasets[name] = DatasetPlan.of(last["plan"])
             return None
-        dataset = read_dataset(settings, config["seed"])
-        tables = inputs.tables(dataset, breakdowns(dataset, settings))
-        planned = plan.datasets[name] = _plan_dataset(name, dataset, config)
+        if "systems" in settings:
+            dataset, (planned, tables) = Dataset([]), _plan_systems(name, config)
+        else:
+            dataset = read_dataset(settings, config["seed"])
+            tables = inputs.tables(dataset, breakdowns(dataset, settings))
+            planned = _plan_dataset(name, settings, dataset, config)
+        plan.datasets[name] = planned
         if planned.gives == "photos":
             lists = inputs.photo_lists(dataset, folder, config["photos_per_job"], not planned.made)
             planned.shards = [Path(file).stem for file in lists]
@@ -81,7 +88,8 @@ class Run(Schedule):
             written = {file: checksum_of(content) for file, content in tables.items()}
             reading = {"key": key, "tables": written, "plan": asdict(planned)}
             tables["reading.json"] = json.dumps(reading, indent=1).encode()
-        self.unwritten |= {f"{name}/inputs/{file}": content for file, content in tables.items()}
+        for file, content in tables.items():
+            self.unwritten[posixpath.normpath(f"{name}/inputs/{file}")] = content
         return dataset
 
     @without_traceback("starting the run")
@@ -90,8 +98,9 @@ class Run(Schedule):
         results = self.plan.results
         if executes:
             lock.claim_for_run(results)
-            for name in self.plan.datasets:
-                if inputs.loses_photos(results, name, self.unwritten):
+            for name, dataset in self.plan.datasets.items():
+                folders = [name, *(f"{name}/{system}" for system in dataset.systems)]
+                if any(inputs.loses_photos(results, own, self.unwritten) for own in folders):
                     leftovers.note_removal(results / name)
             while self.unwritten:
                 file, content = self.unwritten.popitem()
@@ -118,7 +127,7 @@ def _key_of_reading(name: str, config: Mapping[str, Any]) -> str | None:
     settings = config["datasets"][name]
     if FORMATS[settings["format"]].gives == "photos" or _for_beards(name, config):
         return None
-    files = _checksums(settings[key] for key in PATH_KEYS if key in settings)
+    files = _checksums(own[key] for own in each_system(settings) for key in PATH_KEYS if key in own)
     readers = (f"evenface.datasets.{kind.module}" for kind in FORMATS.values())
     return checksum_of([config, files, source.digest(__name__, *readers)])
 
@@ -131,8 +140,30 @@ def _for_beards(name: str, config: Mapping[str, Any]) -> bool:
     return any(study["dataset"] == name for study in config["facial_hair"]["studies"].values())
 
 
-def _plan_dataset(name: str, dataset: Dataset, config: Mapping[str, Any]) -> DatasetPlan:
-    settings = config["datasets"][name]
+def _plan_systems(name: str, config: Mapping[str, Any]) -> tuple[DatasetPlan, dict[str, bytes]]:
+    """Plan each system, and return their tables by their paths from the data set's `inputs`."""
+    systems, plans, tables = config["datasets"][name]["systems"], {}, inputs.tables(Dataset([]), {})
+    for system, dataset in read_systems(systems, config["seed"]).items():
+        with about(f"system '{system}'"):
+            settings = systems[system]
+            plans[system] = replace(_plan_dataset(name, settings, dataset, config), models=[system])
+            own = inputs.tables(dataset, breakdowns(dataset, settings))
+        tables |= {f"../{system}/inputs/{file}": content for file, content in own.items()}
+    whole = replace(
+        next(iter(plans.values())),
+        models=list(plans),
+        systems=plans,
+        photos=sum(own.photos for own in plans.values()),
+        pairs=sum(own.pairs for own in plans.values()),
+        folds=min(own.folds for own in plans.values()),
+        notes=[f"{system}: {note}" for system, own in plans.items() for note in own.notes],
+    )
+    return whole, tables
+
+
+def _plan_dataset(
+    name: str, settings: Mapping[str, Any], dataset: Dataset, config: Mapping[str, Any]
+) -> DatasetPlan:
     needs_pairs = "gate" in config or any(
         map(settings.get, ("calibrators", "thresholds", "report_by"))
     )

@@ -55,6 +55,8 @@ def study_files(at: Context, reads: Collection[Part], method: str | None = None)
     if "photos" in reads:
         files |= {"photos": at.path(paths.PHOTOS), "accounts": at.path(paths.PAIR_COUNTS)}
         files["embeddings"] = next(iter(at.planned(paths.EMBEDDINGS)), None)
+    if "all_listed" in reads:
+        files["all_listed"] = at.path(paths.PAIRS)
     if "attributes" in reads:
         files["attributes"] = at.path("{dataset}/inputs/breakdowns.csv")
     if "conditions" in reads:

@@ -10,6 +10,7 @@ from evenface.workflow.declare import (
     Cost,
     Job,
     config,
+    for_each_system,
     may_read,
     reads,
     reads_all,
@@ -21,7 +22,6 @@ from evenface.workflow.declare import (
 from evenface.workflow.jobs import paths
 from evenface.workflow.jobs.analyses import has_pairs, study_files
 
-PAIRS = "{dataset}/pairs.csv"
 ON_SCORES = Cost(1000, pair_kb=1.5, pair_seconds=0.0002)
 ON_VECTORS = Cost(1500, photo_kb=8, photo_seconds=0.005, pair_kb=6, pair_seconds=0.003)
 
@@ -46,7 +46,7 @@ class MakePairs(Job):
     labels: Path = reads(paths.LABELS)
     listed: Path = reads("{dataset}/inputs/pairs.csv")
     landmarks: list[Path] = reads_all(paths.LANDMARKS)
-    pairs: Path = writes(PAIRS)
+    pairs: Path = writes(paths.PAIRS)
     accounts: Path = writes(paths.PAIR_COUNTS)
     photos: Path = writes(paths.PHOTOS)
     has_list: bool = setting(lambda at: at.dataset.listed)
@@ -56,9 +56,12 @@ class MakePairs(Job):
     seed: int = config("seed")
 
 
+for_each_system("make_pairs", "make_system_pairs")
+
+
 @rule("score", when=has_pairs, stage="calibration")
 class Score(Job):
-    pairs: Path = reads(PAIRS)
+    pairs: Path = reads(paths.PAIRS)
     embeddings: Path | None = may_read(paths.EMBEDDINGS)
     scores: Path = writes(paths.SCORES)
     higher_is_same: bool = config("higher_is_same", True)
@@ -121,3 +124,4 @@ class Ship(Fit):
     higher_is_same: bool = config("higher_is_same", True)
     failed_scores: list[float] = config("failed_scores", [])
     alignment: dict[str, str | None] = setting(_alignment)
+    system: str | None = setting(lambda at: at.system)

@@ -13,6 +13,7 @@ from evenface.workflow.declare import (
     Cost,
     Job,
     config,
+    for_each_system,
     keeps,
     may_read,
     reads,
@@ -30,7 +31,7 @@ from evenface.workflow.jobs.paths import (
     MADE_PHOTOS,
     STUDY,
 )
-from evenface.workflow.plan import DEMO_FORMATS, EXTERNAL
+from evenface.workflow.plan import DEMO_FORMATS
 
 RECEIPT = "work/weights/{network}.json"
 MEASURED = "{dataset}/work/conditions/{shard}.parquet"
@@ -152,6 +153,9 @@ class ListFaces(Job):
     store: Path = keeps("{dataset}/store")
 
 
+for_each_system("list_faces", "list_system_faces")
+
+
 @rule(
     "list_conditions", when=lambda at: at.dataset.gives == "photos", stage="faces", cost=PER_PHOTO
 )
@@ -192,6 +196,7 @@ class GatherEmbeddings(Job):
 @rule("import_embeddings", when=lambda at: at.dataset.gives == "embeddings", stage="embeddings")
 class ImportEmbeddings(Job):
     labels: Path = reads(LABELS)
-    embeddings: Path = writes(EMBEDDINGS.replace("{model}", EXTERNAL))
+    embeddings: Path = writes(EMBEDDINGS)
+    name: str = setting(lambda at: at["model"])
     file: str = config("embeddings")
     checksum: str = setting(lambda at: at.plan.files[at.config["embeddings"]])

@@ -1,0 +1,147 @@
+"""What changes from one system to another: each group's rates, and the pairs behind them."""
+
+import math
+from collections import defaultdict
+from copy import deepcopy
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from evenface.core import paired
+from evenface.core.breakdowns import GROUP
+from evenface.core.counting import Counts
+from evenface.core.direction import signed
+from evenface.core.intervals import ALPHA
+from evenface.core.shared_pairs import Side
+from evenface.core.sources import Block
+from evenface.core.support import enough_errors
+from evenface.core.tables import REACHED
+from evenface.groups import ALL
+
+WITH_FAILURES = "fnmr_with_failures"
+RATES = ("fmr", "fnmr", WITH_FAILURES)
+COLUMNS = [
+    *("group", "rate", "target_fmr", "threshold", "baseline_threshold", "value", "baseline_value"),
+    *("difference", "ci_low", "ci_high", "change", "comparisons"),
+    *("pairs", "newly_wrong", "newly_right", "comparable"),
+]
+
+
+class Comparison:
+    """Two systems' errors, counted at points that correspond.
+
+    Attributes:
+        before, after: the baseline's and the other's rate table, on the pairs that both scored.
+    """
+
+    def __init__(self, baseline: Side, other: Side) -> None:
+        self._sides, flips = (baseline, other), _Flips(baseline, other)
+        self.before = baseline.counter.count(watch=flips.remember)
+        self.after = other.counter.count(watch=flips.compare)
+        both = self.before, self.after
+        self._rates = {"fmr": (*both, flips.new[0]), "fnmr": (*both, flips.new[1])}
+        if baseline.rest and other.rest:
+            further = _Flips(baseline, other)
+            further.remember(baseline.rest, True)
+            further.compare(other.rest, True)
+            whole = _adding(self.before, baseline.rest), _adding(self.after, other.rest)
+            self._rates[WITH_FAILURES] = *whole, flips.new[1] + further.new[1]
+
+    def table(self, systems: int = 1) -> pd.DataFrame:
+        """Return the rows of `changes.csv`, where so many `systems` are set against the baseline.
+
+        A `change` is clear if its interval still excludes 0 at Bonferroni's level for all the
+        `comparisons` of its kind: those at the systems' own thresholds, or those at equal FMR.
+        """
+        points = range(len(self.before.points))
+        rates = [{name: self._both(name, index) for name in self._rates} for index in points]
+        table = pd.concat(
+            [self._rows(name, index, *rates[index][name]) for index in points for name in rates[0]],
+            ignore_index=True,
+        )
+        at_target = table["target_fmr"].notna()
+        made_equal = at_target & (table["group"] == ALL) & (table["rate"] == "fmr")
+        tested = (table["comparable"] == 1) & ~made_equal
+        table["comparisons"] = systems * tested.groupby(at_target).transform("sum")
+        allowed = table.groupby("point")["comparisons"].first().clip(lower=1)
+        strict = pd.concat(
+            [_differences(*both, ALPHA / allowed[i]) for i in points for both in rates[i].values()],
+            ignore_index=True,
+        )
+        clear = tested & (strict["ci_low"] > 0), tested & (strict["ci_high"] < 0)
+        return table.assign(change=np.select(clear, ["worse", "better"], ""))[COLUMNS]
+
+    def _both(self, name: str, index: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        measure = "fmr" if name == "fmr" else "fnmr"
+        before, after, _ = self._rates[name]
+        return paired.rate_at(before, measure, index), paired.rate_at(after, measure, index)
+
+    def _rows(
+        self, name: str, index: int, before: pd.DataFrame, after: pd.DataFrame
+    ) -> pd.DataFrame:
+        *counts, new = self._rates[name]
+        (was, pairs), (now, _) = (
+            (own.impostor if name == "fmr" else own.genuine)[GROUP].counts(index) for own in counts
+        )
+        new = np.r_[new[index].sum(), new[index]]
+        flipped = {"pairs": pairs, "newly_wrong": new, "newly_right": was - (now - new)}
+        rows = _differences(before, after, ALPHA).drop(columns="pairs")
+        rows = rows.join(pd.DataFrame(flipped, before["group"]), on="group")
+        for column, side in zip(("baseline_threshold", "threshold"), self._sides, strict=True):
+            rows[column] = signed(side.counter.points[index].threshold, side.study.higher_is_same)
+        comparable = np.isfinite(rows["difference"]) & self._level(index)
+        return rows.assign(rate=name, point=index, comparable=comparable.astype(int))
+
+    def _level(self, index: int) -> bool:
+        """Tell whether a target has pairs enough, and ties have not kept the two FMRs apart."""
+        if math.isnan(target := self.before.points[index].target):
+            return True
+        before, after = (counts.fmr(GROUP, index) for counts in (self.before, self.after))
+        low, high = sorted([before.value[0], after.value[0]])
+        return bool(enough_errors(before.pairs[0] * target)) and low >= REACHED * high > 0
+
+
+def _differences(before: pd.DataFrame, after: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    table = paired.differences(after, before, alpha)
+    return table[table["rate"].isin(RATES)]
+
+
+def _adding(counts: Counts, genuine: Block) -> Counts:
+    """Return the rate table with further genuine pairs."""
+    tally, points = deepcopy(counts.genuine[GROUP]), [*counts.points, *counts.neighbours]
+    tally.add(genuine, [point.errors(genuine, True) for point in points])
+    return replace(counts, genuine={GROUP: tally})
+
+
+class _Flips:
+    """Remembers the baseline's errors, and then counts those of the other system that are `new`.
+
+    `new` is by class, point and group.
+    """
+
+    def __init__(self, baseline: Side, other: Side) -> None:
+        self._before, self._after = baseline.counter.points, other.counter.points
+        self._by_group, self._faces = baseline.study.by_group, len(baseline.study.faces)
+        # A last key that no pair has keeps every search within the array.
+        self._end = np.array([self._faces**2], np.min_scalar_type(self._faces**2))
+        self._parts: dict[tuple[bool, int], list[np.ndarray]] = defaultdict(lambda: [self._end])
+        self.new = np.zeros((2, len(self._before), len(self._by_group.names)), dtype=np.int64)
+
+    def remember(self, block: Block, same: bool) -> None:
+        for index, point in enumerate(self._before):
+            self._parts[same, index].append(self._keys(block.where(point.errors(block, same))))
+
+    def compare(self, block: Block, same: bool) -> None:
+        for index, point in enumerate(self._after):
+            if len(parts := self._parts[same, index]) > 1:
+                parts[:] = [np.concatenate(parts)]
+                parts[0].sort()
+            wrong, known = block.where(point.errors(block, same)), parts[0]
+            keys = self._keys(wrong)
+            new = wrong.where(known[known.searchsorted(keys)] != keys)
+            cells = self._by_group.cells(new.a, new.b)
+            self.new[int(same), index] += np.bincount(cells, minlength=self.new.shape[2])
+
+    def _keys(self, block: Block) -> np.ndarray:
+        return (block.a.astype(np.int64) * self._faces + block.b).astype(self._end.dtype)

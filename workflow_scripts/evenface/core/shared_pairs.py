@@ -1,0 +1,133 @@
+"""Two systems on the pairs that both scored, with an account of those that only one did.
+
+The baseline's list, or its table of photos, says what is to be compared. What the other system
+lacks of it counts as that system's failure. What it has beyond it is counted, and not compared.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evenface.core import pair_list
+from evenface.core.listed import ListedPairs
+from evenface.core.names import RAW
+from evenface.core.sources import Block
+from evenface.core.study import ErrorCounter, Study
+from evenface.datasets.matching import ABSENT, Match, match_pairs, match_photos
+from evenface.datasets.records import Pair
+from evenface.faces.embeddings_file import Embeddings
+from evenface.groups import ALL
+
+OUTCOMES = ["both", "model_failed", "model_lacks", "baseline_failed", "neither", "baseline_lacks"]
+MATCHING_COLUMNS = ["group", "kind", *OUTCOMES, "matched_by"]
+FAILED = -np.inf
+"""The score of a comparison that failed. It matches at no threshold."""
+
+
+class Side(NamedTuple):
+    """One of two systems. The pairs of both point into the `faces` of either's `study`."""
+
+    study: Study
+    counter: ErrorCounter
+    """Counts the pairs that both scored."""
+    listed: pd.DataFrame
+    """Those of them that are in the baseline's `pairs.csv`."""
+    rest: Block | None = None
+    """The baseline's other genuine pairs, if the two differ in which of them they scored."""
+
+
+def as_they_are(study: Study) -> Side:
+    """Return a model's side. Models share their photos, and so their pairs."""
+    return Side(study, study.counter(RAW), study.listed)
+
+
+def shared(baseline: Study, other: Study) -> tuple[Side, Side, pd.DataFrame]:
+    """Return both sides, and the rows of `matching.csv`."""
+    return (_of_photos if baseline.generated else _of_lists)(baseline, other)
+
+
+def _of_lists(baseline: Study, other: Study) -> tuple[Side, Side, pd.DataFrame]:
+    first, second = (
+        own.all_listed.assign(score=own.listed.set_index("pair")["score"])
+        for own in (baseline, other)
+    )
+    match = match_pairs(_records(first), _records(second))
+    theirs = second.reindex(match.rows).set_index(first.index)
+    scored = first["score"].notna().to_numpy(), theirs["score"].notna().to_numpy()
+    for table in first, second:
+        table["kind"] = np.where(table["same"], "genuine", "impostor")
+    account = _account(first, second, match, *scored)
+
+    people = ["identity_a", "identity_b"]
+    if (first[people] == "").all(axis=None):
+        first = first.assign(**theirs[people].fillna(""))
+    both, genuine = scored[0] & scored[1], first["same"].to_numpy(dtype=bool)
+    differ = (genuine & (scored[0] != scored[1])).any()
+    kept = both | genuine & differ
+    sides = []
+    for own, scores in (baseline, first["score"]), (other, theirs["score"]):
+        table = first.assign(score=scores.fillna(FAILED))[kept].rename_axis("pair").reset_index()
+        study = Study(table, own.higher_is_same, counting=own.counting, accounts=baseline.accounts)
+        source = ListedPairs(study.pairs[both[kept]], faces=study.faces)
+        rest = Block(*(study.pairs.loc[~both[kept], name].to_numpy() for name in Block._fields))
+        counter = ErrorCounter(study, RAW, source)
+        sides.append(Side(study, counter, table[both[kept]], rest if differ else None))
+    return sides[0], sides[1], account
+
+
+def _records(table: pd.DataFrame) -> list[Pair]:
+    scores = table["score"].astype(object).where(table["score"].notna(), None)
+    return [*map(Pair, *(table[name].tolist() for name in Pair._fields[:-1]), scores)]
+
+
+def _of_photos(baseline: Study, other: Study) -> tuple[Side, Side, pd.DataFrame]:
+    first, second = baseline.faces, other.faces
+    match = match_photos(first.to_dict("list"), second.to_dict("list"))
+    both = match.rows != ABSENT
+    photos = first.assign(kind="photo"), second.assign(kind="photo")
+    account = _account(*photos, match, np.ones_like(both), both)
+
+    def of_rows(own: Study, rows: np.ndarray, own_rows: np.ndarray) -> Study:
+        """Return the baseline's study of some of its photos, with a system's vectors for them."""
+        assert own.embeddings is not None
+        paths, listed = first["path"].iloc[rows].tolist(), baseline.all_listed
+        vectors = Embeddings(
+            paths, own.embeddings.vectors[own_rows], own.embeddings.norms[own_rows], {}
+        )
+        usable = listed["path_a"].isin(paths) & listed["path_b"].isin(paths)
+        listed = pair_list.scored(listed.assign(usable=usable.astype(int)), vectors, True)
+        return replace(baseline, listed=listed, embeddings=vectors, counting=own.counting)
+
+    # The shared photos come first, so that a pair has the same two rows with or without the rest.
+    order, size = np.argsort(~both, kind="stable"), both.sum()
+    common = order[:size]
+    studies = of_rows(baseline, common, common), of_rows(other, common, match.rows[common])
+    whole, rest = studies[0], Block.joined([])
+    if not both.all():
+        whole = of_rows(baseline, order, order)
+        blocks = whole.source(RAW).genuine_blocks()
+        rest = Block.joined(own.where(np.maximum(own.a, own.b) >= size) for own in blocks)
+    sides = []
+    for own, scores in zip(studies, (rest.score, np.full(len(rest.a), FAILED)), strict=True):
+        lost = rest._replace(score=scores) if len(scores) else None
+        study = replace(whole, counting=own.counting)
+        sides.append(Side(study, ErrorCounter(study, RAW, own.source(RAW)), own.listed, lost))
+    return sides[0], sides[1], account
+
+
+def _account(
+    first: pd.DataFrame, second: pd.DataFrame, match: Match, ours: np.ndarray, theirs: np.ndarray
+) -> pd.DataFrame:
+    """Count each `group` and `kind` by outcome. `ours` and `theirs` say who scored a first row."""
+    outcome = np.select(
+        [ours & theirs, ours & (match.rows != ABSENT), ours, theirs], OUTCOMES[:4], "neither"
+    )
+    first, second = first[["group", "kind"]], second[["group", "kind"]]
+    beyond = second[~np.isin(np.arange(len(second)), match.rows)]
+    rows = pd.concat([first.assign(outcome=outcome), beyond.assign(outcome="baseline_lacks")])
+    counts = rows.groupby(["group", "kind", "outcome"]).size().unstack(fill_value=0)
+    counts = counts.reindex(columns=OUTCOMES, fill_value=0).rename_axis(columns=None)
+    everyone = counts.groupby("kind").sum().reset_index().assign(group=ALL)
+    return pd.concat([everyone, counts.reset_index()]).assign(matched_by=match.by)[MATCHING_COLUMNS]

@@ -20,7 +20,8 @@ report:
   show_faces: true  # off by default, since a report gets passed on
 
 datasets:
-  # The 400 AT&T portraits, in three cohorts that get different simulated cameras.
+  # The 400 AT&T portraits, in three cohorts that get different simulated cameras. The distant
+  # one blurs every other shot, and the dim one darkens it. The report has to find that out.
   demo:
     format: demo
     detector: mtcnn

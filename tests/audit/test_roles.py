@@ -129,7 +129,7 @@ def test_a_list_is_turned_and_its_other_pairs_are_counted(scores):
         study.faces["role"]
     )
     if scores:
-        assert faces["glasses"].tolist() == study.attributes["glasses"].tolist()
+        assert faces["glasses"].tolist() == study.columns["glasses"].tolist()
 
 
 def test_a_saved_threshold_keeps_its_fmr_on_new_documents_against_selfies(tmp_path):

@@ -140,7 +140,8 @@ def test_another_breakdown_fits_nothing(folder):
     jobs = planned(
         folder, CONFIG | {"datasets": {"staff": STAFF | {"report_by": ["age", "glasses"]}}}
     )
-    assert set(jobs) == {"audit", "gather_audits", "exhibits", "write_report", "gate"}
+    counted = {"audit", "gather_audits", "value_pairs", "discard"}
+    assert set(jobs) == {*counted, "exhibits", "write_report", "gate"}
 
 
 def test_whole_number_scores_under_both_tie_rules(shared_data, tmp_path):

@@ -1,5 +1,6 @@
 """The default configuration, from portraits to the report."""
 
+import json
 import re
 
 import h5py
@@ -41,6 +42,17 @@ def test_the_model_knows_faces_and_does_best_in_the_studio(results):
     auroc = auroc.set_index("group")["value"]
     assert auroc["all"] > 0.95
     assert auroc.idxmax() == "Studio camera"
+
+
+def test_the_verdict_names_the_camera_and_the_cause(results):
+    [study] = json.loads((results / "summary.json").read_text())["studies"]
+    assert study["findings"][0]["fmr"]["named_group"] == "Dim camera"
+    found = {(own["analysis"], own.get("rate")): own for own in study["analyses"]}
+    cause = found["explanation", "fnmr"]
+    assert (cause["group"], cause["condition"]) == ("Dim camera", "brightness")
+    assert cause["accounted"] > cause["gap"] / 2
+    falls_on = {(own["condition"], own["group"]) for own in found["discard", None]["falls_on"]}
+    assert falls_on >= {("brightness", "Dim camera"), ("sharpness", "Distant camera")}
 
 
 def test_the_classifier_beats_the_majority_and_feeds_the_beard_study(results):

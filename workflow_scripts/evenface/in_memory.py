@@ -21,7 +21,7 @@ from evenface.core.names import RAW, RESULTS_VERSION
 from evenface.core.results import Results, Tables, stacked
 from evenface.core.settings import Counting
 from evenface.core.study import Study
-from evenface.datasets.breakdowns import breakdowns
+from evenface.datasets.breakdowns import Sorting, check_beard_areas, own_columns
 from evenface.datasets.formats import read_dataset
 from evenface.datasets.records import Dataset, Pair
 from evenface.datasets.sheets import sheet_from_frame
@@ -63,6 +63,7 @@ class Measurement:
         self._custom = dict(CUSTOM)
         """A later study may give the same names to other classes."""
         check_calibrators(self._config, dataset, self._config["format"])
+        check_beard_areas(dataset, self._config, studied=False)
         self._notes, paired = dataset.notes, self._paired(dataset)
         self.study = self._study(dataset, paired)
         self.tables = {"pairs": paired.pairs, "pair_counts": paired.accounts}
@@ -178,7 +179,8 @@ class Measurement:
             accounts=paired.accounts,
             all_listed=paired.pairs,
             embeddings=embeddings,
-            attributes=pd.DataFrame(breakdowns(dataset, config)),
+            columns=pd.DataFrame(own_columns(dataset, config)),
+            sorting=Sorting.of(config),
         )
 
     def _fresh(self, name: str) -> Calibrator:
@@ -195,6 +197,8 @@ class Measurement:
         if analysis.scope == "model":
             return module.run(study, settings)
         parts = {method: module.run(study, settings, method) for method in (RAW, *study.fits)}
+        if analysis.rule == "audit":
+            study.audit = parts[RAW]
         return module.gather(stacked(parts), settings)
 
 

@@ -15,8 +15,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
-Part = Literal["photos", "attributes", "conditions", "calibrators", "all_listed"]
-"""Of a `Study`, beyond its listed pairs. `photos` brings all that counting errors needs."""
+Part = Literal[
+    "photos", "attributes", "columns", "conditions", "audit", "calibrators", "all_listed"
+]
+"""Of a `Study`, beyond its listed pairs. `photos` brings all that counting errors needs,
+`attributes` the columns of `report_by`, and `columns` every column that the config names."""
 
 
 @dataclass(frozen=True)

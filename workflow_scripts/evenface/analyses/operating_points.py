@@ -55,6 +55,7 @@ def run(study: Study, settings: Settings, method: str) -> Tables:
     rates = {name: tables.operating_points(counts, name, available) for name in counts.breakdowns}
     points = pd.concat([rates[name] for name in reported], ignore_index=True)
     points = tables.with_failures(points, _failed(study)).join(couples.table())
+    points["sides"] = points["attribute"].map(study.sorting.sides_of)
     gaps = [row for name in reported for row in tables.gaps(counts, name)]
     listed = study.listed["score"] if method == RAW else study.held_out(study.logits[method])
     found = {

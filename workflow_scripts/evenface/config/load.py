@@ -16,10 +16,12 @@ from evenface.config.facial_hair import check_study, variants_of
 from evenface.config.parse import merge, read_yaml, typed
 from evenface.config.systems import each_system, gathered, laid_over
 from evenface.core.names import RAW
-from evenface.datasets.formats import FORMATS, SCORE_FILES
+from evenface.datasets.breakdowns import NORM
+from evenface.datasets.formats import BREAKDOWNS, FORMATS, SCORE_FILES
 from evenface.datasets.values import MISSING
 from evenface.errors import InputError, suggest
 from evenface.faces import user_models
+from evenface.faces.columns import CONDITIONS
 from evenface.faces.records import DETECTORS, MODELS, NO_DETECTOR, TEMPLATES
 from evenface.facial_hair.settings import SCHEMA as TRAINING
 
@@ -225,6 +227,7 @@ def _dataset(name: str, settings: dict[str, Any], given: Mapping[str, Any]) -> d
     where = f"Config: datasets.{name}"
     kind = FORMATS[settings["format"]]
     keys = (*FOR_EVERY_FORMAT, "population", *_keys_of_analyses(), *kind.required, *kind.optional)
+    keys = tuple(dict.fromkeys([*keys, *BREAKDOWNS]))
     for key in given:
         if key not in keys:
             raise InputError(
@@ -243,6 +246,9 @@ def _dataset(name: str, settings: dict[str, Any], given: Mapping[str, Any]) -> d
     for key, value in kind.defaults.items():
         if key != "calibrators" and given.get(key) is None:
             settings[key] = value
+    causes = settings.setdefault("explain_by", [*CONDITIONS] * (kind.gives == "photos"))
+    with_norm = kind.gives != "scores" and (bool(causes) or given.get("explain_by") is None)
+    settings.setdefault("discard_by", [*causes, *[NORM] * with_norm])
     if "crop_template" in settings and settings["detector"] != NO_DETECTOR:
         if given.get("crop_template") is not None:
             raise InputError(f"{where}: `crop_template` is for ready crops. Add `detector: none`.")

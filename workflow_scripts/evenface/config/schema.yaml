@@ -112,6 +112,10 @@ properties:
             column: {type: string, minLength: 1}
             enrolment: {type: array, items: {type: string, minLength: 1}, minItems: 1}
             probe: {type: array, items: {type: string, minLength: 1}, minItems: 1}
+        sides:
+          type: object
+          default: {}
+          additionalProperties: {type: string, enum: [both, probe, enrolment, highest, lowest]}
         impostors: {type: string, enum: [within_group, any], default: within_group}
         calibrators: {type: array, items: {type: string}, uniqueItems: true}
         per_group_fits: {type: array, items: {type: string}, uniqueItems: true, default: []}

@@ -1,17 +1,21 @@
 """Ways to sort pairs into cells."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 
 import numpy as np
 import pandas as pd
 
+from evenface.datasets.breakdowns import BOTH, BY_ROLE, HIGHEST, LOWEST, PROBE
 from evenface.groups import MIXED, NOT_IN_GAPS, UNKNOWN
 
 GROUP = "group"
 """The name of the breakdown by the study's groups."""
+
+_DIFFER = -2
+"""Stands for the value of a pair whose photos differ, as -1 does for one that is not known."""
 
 
 @dataclass(frozen=True)
@@ -33,15 +37,85 @@ def by_value(values: pd.Series, also: Iterable[str] = ()) -> Breakdown:
     return by_table(names, table, pd.Index(names).get_indexer(values))
 
 
+def by_sides(
+    columns: Sequence[tuple[pd.Categorical, str]],
+    probe: np.ndarray | None = None,
+    also: Iterable[str] = (),
+) -> Breakdown:
+    """A pair counts under the values that it takes in all the columns, joined by spaces.
+
+    Args:
+        columns: each photo's value, and the side that gives a pair its value. Categories rise. With
+            `both`, photos that differ make the pair `mixed`. A missing value makes it `unknown`.
+        probe: which photos are probes. `probe` and `enrolment` need it.
+        also: values that get a cell even if no pair can have them.
+    """
+    parts = [values.codes for values, _ in columns]
+    if by_role := any(side in BY_ROLE for _, side in columns):
+        assert probe is not None
+        parts.append(probe)
+    kind = pd.DataFrame(dict(enumerate(parts))).groupby([*range(len(parts))]).ngroup().to_numpy()
+    example = np.unique(kind, return_index=True)[1]
+    taken = []
+    for values, side in columns:
+        one, other = np.meshgrid(*[values.codes[example].astype(int)] * 2, indexing="ij")
+        if side in BY_ROLE:
+            taken.append(np.where(parts[-1][example, None] == (side == PROBE), one, other))
+        else:
+            low, high = np.minimum(one, other), np.maximum(one, other)
+            choices = {BOTH: np.where(low == high, low, _DIFFER), HIGHEST: high, LOWEST: low}
+            taken.append(np.where(low < 0, -1, choices[side]))
+    if by_role:  # two photos of one role never meet
+        taken[0][parts[-1][example, None] == parts[-1][example]] = -1
+    found, table = np.unique(np.reshape(taken, (len(columns), -1)), axis=1, return_inverse=True)
+
+    def name(codes: np.ndarray) -> str:
+        if (codes < 0).any():
+            return UNKNOWN if -1 in codes else MIXED
+        return " ".join(own.categories[at] for (own, _), at in zip(columns, codes, strict=True))
+
+    labels = [name(codes) for codes in found.T]
+    names = [*sorted({*labels, *also} - {*NOT_IN_GAPS}, key=_in_order), MIXED, UNKNOWN]
+    cells = pd.Index(names).get_indexer(labels)[table].reshape(len(example), len(example))
+    return by_table(names, cells, kind)
+
+
 def by_two_groups(groups: pd.Series) -> Breakdown:
     """A cell for each two known groups, in either order."""
-    known = sorted(set(groups.unique()) - {*NOT_IN_GAPS}, key=_in_order)
-    table = np.full((len(known) + 1, len(known) + 1), -1, np.int16)
-    sides = list(combinations_with_replacement(range(len(known)), 2))
+    return by_two_values(categories(groups.where(~groups.isin(NOT_IN_GAPS))))
+
+
+def by_two_values(values: pd.Categorical, probe: np.ndarray | None = None) -> Breakdown:
+    """A cell for each two known values: in either order, or the enrolment's and the probe's."""
+    known, size = list(values.categories), len(values.categories) + 1
+    codes, places = values.codes.astype(int) % size, range(len(known))
+    if probe is None:
+        shift, sides = 0, list(combinations_with_replacement(places, 2))
+    else:
+        shift, sides, codes = size, list(product(places, places)), codes + size * probe
+    table = np.full((size + shift, size + shift), -1, np.int16)
     for cell, (one, other) in enumerate(sides):
-        table[one, other] = table[other, one] = cell
-    names = [(known[one], known[other]) for one, other in sides]
-    return by_table(names, table, pd.Index(known).get_indexer(groups) % len(table))
+        table[one, other + shift] = table[other + shift, one] = cell
+    return by_table([(known[one], known[other]) for one, other in sides], table, codes)
+
+
+def within(outer: Breakdown, chosen: Sequence[str], inner: Breakdown) -> Breakdown:
+    """Each of the chosen cells of `outer`, divided into the cells of `inner`."""
+    assert outer.kinds is not None
+    assert inner.kinds is not None
+    place = np.r_[pd.Index(chosen).get_indexer(outer.names), -1]
+
+    def cells(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        own, cell = place[outer.cells(a, b)], inner.cells(a, b)
+        return np.where((own < 0) | (cell < 0), -1, own * len(inner.names) + cell)
+
+    kinds = outer.kinds * (inner.kinds.max() + 1) + inner.kinds
+    return Breakdown(list(product(chosen, inner.names)), cells, kinds)
+
+
+def categories(labels: pd.Series) -> pd.Categorical:
+    """Return labels as categories, in the order in which tables show them."""
+    return pd.Categorical(labels, sorted(labels.dropna().unique(), key=_in_order))
 
 
 def by_table(names: list, table: np.ndarray, codes: np.ndarray) -> Breakdown:

@@ -124,6 +124,7 @@ def count(
     watch: Watch | None = None,
     shares: Mapping[str, float] | None = None,
     neighbours: Sequence[Point] = (),
+    genuine_only: bool = False,
 ) -> Counts:
     """Go through the pairs once. `shares` and `neighbours` take a breakdown named `group`."""
     reported, points = points, [*points, *neighbours]
@@ -151,6 +152,8 @@ def count(
         errors, weights = errors_in(block, True), scores.weights(block, True)
         for tally in genuine.values():
             tally.add(block, errors, weights)
+    if genuine_only:
+        return Counts(reported, breakdowns, impostor, genuine, lowest, shares, neighbours, tied)
     scores.add_impostor_pairs(list(impostor.values()))
     floor = float(np.nanmin([np.inf, *(point.threshold for point in points)])) - margin
     for block in scores.impostor_blocks(lambda: floor):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evenface.calibrators.contract import Calibrator
-from evenface.core import every_pair
+from evenface.core import attributes, every_pair
 from evenface.core.breakdowns import GROUP, Breakdown, by_value
 from evenface.core.counting import Counts, Point, Watch, count, points_and_neighbours
 from evenface.core.direction import signed
@@ -21,6 +21,7 @@ from evenface.core.population import group_shares
 from evenface.core.sampling import HeldOutImpostors, pairs_wanted
 from evenface.core.settings import Counting
 from evenface.core.sources import PairSource
+from evenface.datasets.breakdowns import BEARD_AREA, NORM, Sorting
 from evenface.groups import ALL, MIXED
 from evenface.protocol.roles import ENROLMENT, NEITHER, PROBE
 
@@ -50,9 +51,14 @@ class Study:
     accounts: pd.DataFrame = field(default_factory=pd.DataFrame)
     """`pair_counts.csv`."""
     embeddings: "Embeddings | None" = None
-    attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """A column for each entry of `report_by`. A row is one of `photos` or, without any, a side of
-    a row of `pairs.csv`: all first sides, and then all second ones."""
+    columns: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The user's columns that the config names, as text. A row is one of `photos` or, without any,
+    a side of a row of `pairs.csv`: all first sides, and then all second ones."""
+    sorting: Sorting = field(default_factory=Sorting)
+    beard_areas: pd.DataFrame | None = None
+    """`beard_areas.csv`, if the config names `beard_area` as a column."""
+    audit: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """The raw score's `operating_points` and `gaps`, for an analysis that builds on them."""
     photo_conditions: pd.DataFrame | None = None
     """`conditions.csv`, if the study began with photos."""
     all_listed: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -109,15 +115,45 @@ class Study:
         named = {*self.accounts.get("group", ()), *self.photos.get("group", ())}
         return by_value(self.faces["group"], named - {ALL})
 
+    @property
+    def attributes(self) -> list[str]:
+        """The names of the entries of `report_by`."""
+        return list(self.sorting.report_by)
+
     def by_attribute(self, name: str) -> Breakdown:
         """Return the breakdown by one entry of `report_by`."""
-        values, listed = self.attributes[name], self.listed
-        if self.embeddings is None:
-            rows = np.r_[listed["pair"], listed["pair"] + len(values) // 2]
+        columns = {one: self.column(one) for one in self.sorting.report_by[name]}
+        return attributes.breakdown(name, columns, self.sorting, self.rows, self.probes)
+
+    def column(self, name: str) -> pd.Series:
+        """Return a column of the user's, as text, or else what was measured under that name.
+
+        Its rows are those of `columns`, and `rows` picks those of `faces` from them.
+        """
+        if name in self.columns:
+            return self.columns[name]
+        if name == NORM:
+            assert self.embeddings is not None
+            table = pd.DataFrame({"path": self.embeddings.paths, NORM: self.embeddings.norms})
         else:
-            rows = self.embedded["row"].to_numpy()
-            rows = rows if self.generated else rows[np.r_[listed["a"], listed["b"]]]
-        return by_value(values.iloc[rows], values.unique())
+            table = self.beard_areas if name == BEARD_AREA else self.photo_conditions
+        return self.photos[["path"]].merge(table, "left", on="path")[name]
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The row of `columns` for each of `faces`."""
+        listed = self.listed
+        if self.embeddings is None:
+            return np.r_[listed["pair"], listed["pair"] + len(self.columns) // 2]
+        rows = self.embedded["row"].to_numpy()
+        return rows if self.generated else rows[np.r_[listed["a"], listed["b"]]]
+
+    @cached_property
+    def probes(self) -> np.ndarray | None:
+        """Which of `faces` are probes, as a given list's second sides are. None without order."""
+        if not self.generated:
+            return np.arange(len(self.faces)) >= len(self.listed)
+        return (self.faces["role"] == PROBE).to_numpy() if "role" in self.faces else None
 
     def held_out(self, logits: np.ndarray) -> np.ndarray:
         """Return, of folds x listed pairs, each pair's value from the fit without its own fold."""
@@ -154,6 +190,11 @@ class Study:
         labels = faces[["identity", "group"]].drop_duplicates().itertuples(index=False)
         paired = [group for group, pairs in source.counted.items() if pairs]
         return group_shares(self.counting.population, list(labels), paired)
+
+    def audited_point(self, row: pd.Series) -> Point:
+        """Return the operating point of a row of a table of `audit`."""
+        own = math.isnan(row["target_fmr"]) and "=" in self.counting.match_rule
+        return Point(signed(row["threshold"], self.higher_is_same), row["target_fmr"], own)
 
     def counter(self, method: str) -> "ErrorCounter":
         """Return what counts a method's errors. The raw score's is kept for the next analysis."""

@@ -1,5 +1,8 @@
 """Pairs and errors by cell and person: all that rates and their intervals need."""
 
+from collections.abc import Sequence
+from copy import copy
+
 import numpy as np
 
 from evenface.core.breakdowns import Breakdown
@@ -83,6 +86,21 @@ class Tally:
         return jackknife(errors, pairs, people.astype(float), totals=totals, counted=counted)
 
     fmr = rate
+
+    def pairs_by_person(self) -> np.ndarray:
+        """Return each cell's pairs, with a column for each person, as the jackknife takes them."""
+        return self._rows(self._by_person, -1)[1]
+
+    def summed(self, parts: Sequence[Sequence[int] | np.ndarray]) -> "Tally":
+        """Return a tally in which each cell is the sum of these cells of this one."""
+        found, parts = copy(self), [*parts, []]
+        found._breakdown = Breakdown([*range(len(parts) - 1)], self._breakdown.cells)
+        found._counted, found._totals, found._by_person = (
+            np.stack([layers[:, own].sum(axis=1) for own in parts], axis=1)
+            for layers in (self._counted, self._totals, self._by_person)
+        )
+        found._seen = np.array([self._seen[own].any(axis=0) for own in parts])
+        return found
 
     def _rows(self, layers: np.ndarray, threshold: int | np.ndarray) -> tuple[np.ndarray, ...]:
         """Return the errors and the pairs of one of the three arrays."""

@@ -8,17 +8,16 @@ from importlib import import_module
 from typing import Any, Literal
 
 from evenface.core.population import PAIRS, group_shares
-from evenface.datasets.breakdowns import missing_value_notes
-from evenface.datasets.labels import breakdown_columns, label_notes
+from evenface.datasets.breakdowns import check_columns, missing_value_notes, mixed_column_notes
+from evenface.datasets.labels import label_notes
 from evenface.datasets.pair_lists import check_folds, with_folds
 from evenface.datasets.records import NO_FOLD, Dataset
 from evenface.datasets.roles import assign_roles
-from evenface.errors import InputError, suggest
 from evenface.protocol.limits import check_groups, check_pair_count, notes_on_small_groups
 
 NETWORKS = ("detector", "models", "crop_template")
 GENERATED_PAIRS = ("folds", "max_genuine_per_identity", "impostors", "evaluation_impostors")
-BREAKDOWNS = ("report_by", "bins")
+BREAKDOWNS = ("report_by", "bins", "sides")
 SCORE_FILES = ("pairs", "genuine", "impostor")
 HEADERS = ("header", "pairs_header")
 TABLE_COLUMNS = ("columns", "group_by", "roles", *BREAKDOWNS)
@@ -105,8 +104,7 @@ def _read(kind: Format, settings: Mapping[str, Any], seed: int) -> Dataset:
     dataset: Dataset = import_module(f"{__package__}.{kind.module}").read(settings)
     if "roles" in settings:
         assign_roles(dataset, settings["roles"])
-    if dataset.photos:
-        _check_breakdowns(settings, ["group", *dataset.photos[0].columns])
+    check_columns(dataset, settings, kind.gives)
     labels = Counter((photo.identity, photo.group) for photo in dataset.photos)
     pairs = dataset.pairs
     if pairs and not labels:
@@ -128,12 +126,5 @@ def _read(kind: Format, settings: Mapping[str, Any], seed: int) -> Dataset:
         dataset.notes += notes_on_small_groups(counts, settings["folds"], seed, cap, probes)
     grouped = "group_by" in kind.optional and settings["group_by"] and dataset.photos
     dataset.notes += label_notes(labels, bool(grouped)) + missing_value_notes(dataset, settings)
+    dataset.notes += mixed_column_notes(dataset, settings)
     return dataset
-
-
-def _check_breakdowns(settings: Mapping[str, Any], columns: list[str]) -> None:
-    for name in breakdown_columns(settings):
-        if name not in columns:
-            raise InputError(
-                f"report_by: this data set has no column '{name}'. {suggest(name, columns)}"
-            )

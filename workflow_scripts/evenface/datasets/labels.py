@@ -82,6 +82,15 @@ def breakdown_columns(settings: Mapping[str, Any]) -> list[str]:
     return list(dict.fromkeys(column_key(name) for entry in entries for name in entry))
 
 
+def named_columns(settings: Mapping[str, Any]) -> dict[str, str]:
+    """Return each column that an analysis is asked to use, with the first key that names it."""
+    found = dict.fromkeys(breakdown_columns(settings), "report_by")
+    for key in ("explain_by", "discard_by"):
+        for name in settings.get(key, ()):
+            found.setdefault(column_key(name), key)
+    return found
+
+
 def examples(found: Iterable[str], most: int = 3) -> str:
     """Return the first few names, quoted, for a message."""
     found = sorted(found)

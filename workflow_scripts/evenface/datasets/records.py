@@ -50,8 +50,8 @@ class Dataset:
     """A data set as read. With `pairs` of None, folds and pairs are generated.
 
     `notes` are sentences for the terminal and the report, on whatever a reader left out or doubts.
-    A table of scores has no photos: its `report_by` columns are in `pair_columns`, as `<name>_a`
-    and `<name>_b`, with a value for each pair.
+    A table of scores has no photos: the columns that the config names are in `pair_columns`, as
+    `<name>_a` and `<name>_b`, with a value for each pair.
     """
 
     photos: list[Photo]

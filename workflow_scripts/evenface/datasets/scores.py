@@ -9,7 +9,7 @@ from typing import Any
 from evenface import groups
 from evenface.datasets.doubts import BEYOND_CHANCE as BEYOND_CHANCE
 from evenface.datasets.doubts import check_scores
-from evenface.datasets.labels import GroupNames, breakdown_columns
+from evenface.datasets.labels import GroupNames, named_columns
 from evenface.datasets.records import Dataset, Pair
 from evenface.datasets.sheets import Sheet, column_key, read_rows, read_sheet
 from evenface.datasets.user_pairs import check_same, folds_if_given
@@ -24,7 +24,7 @@ CLASS_FILES = ("genuine", "impostor")
 def read(settings: Mapping[str, Any]) -> Dataset:
     """Read the data set that `settings` describes."""
     group_by = [column_key(column) for column in settings["group_by"]]
-    further = [name for name in breakdown_columns(settings) if name != "group"]
+    further = [name for name in named_columns(settings) if name != "group"]
     further += [column_key(settings["roles"]["column"])] if "roles" in settings else []
     notes: list[str] = []
     scores: list[float | None] = []

@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from evenface.datasets.demo import DIM, DISTANT, read
+from evenface.datasets.demo import DIM, DISTANT, STUDIO, read
 from evenface.errors import InputError
 from evenface.faces.decode import UnreadableError, decode
 from evenface.protocol.folds import seed_for
+
+DIM_LIGHT = 0.15
+"""The share of a portrait's light that is left in one of the dim camera's spoilt shots."""
 
 
 def portrait(path: str) -> bytes:
@@ -29,7 +32,11 @@ def portrait(path: str) -> bytes:
 
 
 def make_photos(settings: Mapping[str, Any], folder: Path) -> None:
-    """Write each photo under `folder`, as the camera named by its group would have taken it."""
+    """Write each photo under `folder`, as the camera named by its group would have taken it.
+
+    The poor cameras spoil every other shot. Their good ones are what lets the report tell the
+    conditions of the photos from the people in them.
+    """
     for photo in read(settings).photos:
         content = portrait(photo.path)
         try:
@@ -39,16 +46,19 @@ def make_photos(settings: Mapping[str, Any], folder: Path) -> None:
         else:
             shot = io.BytesIO()
             rng = np.random.default_rng(seed_for(0, photo.path))
-            _through(photo.group, image, rng).save(shot, "PPM")
+            camera = STUDIO if int(Path(photo.path).stem) % 2 else photo.group
+            _through(camera, image, rng, DIM_LIGHT).save(shot, "PPM")
             content = shot.getvalue()
         (folder / photo.path).parent.mkdir(parents=True, exist_ok=True)
         (folder / photo.path).write_bytes(content)
 
 
-def _through(camera: str, image: Image.Image, rng: np.random.Generator) -> Image.Image:
+def _through(
+    camera: str, image: Image.Image, rng: np.random.Generator, light: float = 0.3
+) -> Image.Image:
     if camera == DISTANT:
         return image.reduce(5).resize(image.size, Image.Resampling.BICUBIC)
     if camera == DIM:
-        pixels = 0.3 * np.asarray(image) + 10 + rng.normal(0, 5, image.size[::-1])
+        pixels = light * np.asarray(image) + 10 + rng.normal(0, 5, image.size[::-1])
         return Image.fromarray(pixels.round().clip(0, 255).astype(np.uint8))
     return image

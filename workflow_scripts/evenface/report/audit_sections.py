@@ -7,6 +7,7 @@ from typing import Self
 
 import pandas as pd
 
+from evenface import wording
 from evenface.core.names import RAW
 from evenface.core.results import Results
 from evenface.groups import ALL
@@ -17,6 +18,12 @@ from evenface.report.figures import matrix, rates, style
 
 Exhibits = Iterator[Table | Picture]
 MOST_LABEL_ERRORS = 10
+SIDES = {
+    "probe": "the probe's {}",
+    "enrolment": "the enrolment photo's {}",
+    "highest": "the higher {} of its two photos",
+    "lowest": "the lower {} of its two photos",
+}
 
 
 @dataclass
@@ -43,14 +50,24 @@ class AuditSections(Builder):
         )
         exhibits = [*self._rates("group", ""), *self._thresholds(), *self._matrices()]
         sections = [Section("Whom the model fails", exhibits, introduction)]
-        introduction = (
-            "The same pairs and thresholds. A pair counts under a value when both photos have it, "
-            "and else as mixed."
-        )
         for number, attribute in enumerate(self.results.attributes, 1):
             exhibits = list(self._rates(attribute, f"_by_{number}"))
-            sections.append(Section(f"Errors by {attribute}", exhibits, introduction))
+            sections.append(Section(f"Errors by {attribute}", exhibits, self._rule(attribute)))
         return sections
+
+    def _rule(self, attribute: str) -> str:
+        """Say which photo gives a pair its value."""
+        everyone = self.results.points(RAW, self.results.wheres[0], attribute).loc[ALL]
+        sides = zip(attribute.split(", "), everyone.get("sides", "both").split(", "), strict=False)
+        taken = [SIDES[side].format(name) for name, side in sides if side in SIDES]
+        rules = ["The same pairs and thresholds."]
+        rules += [f"A pair takes {wording.listed(taken)}."] if taken else []
+        if "both" in everyone.get("sides", "both"):
+            start = "Otherwise it" if taken else "A pair"
+            rules.append(
+                f"{start} counts under a value when both photos have it, and else as mixed."
+            )
+        return " ".join(rules)
 
     def _rates(self, attribute: str, ending: str) -> Exhibits:
         points = {w: self.results.points(RAW, w, attribute) for w in self.results.wheres}

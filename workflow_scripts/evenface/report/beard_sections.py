@@ -13,6 +13,7 @@ from evenface.analyses.beards.categories import CATEGORIES
 from evenface.core.results import Value
 from evenface.groups import ALL
 from evenface.report import cells
+from evenface.report.category_table import category_table, rate_in
 from evenface.report.exhibits import Cell, Picture, Section, Table
 from evenface.report.figures import beards, rates, style
 
@@ -87,25 +88,16 @@ class BeardSections:
         rows = self.fmr.set_index(["group", "category"])
         for name, stem in (("fmr", "table4"), ("fnmr", "fnmr")):
             own = {g: [rows.loc[g, category] for category in (*CATEGORIES, ALL)] for g in groups}
-            values = {group: [_rate(row, name) for row in own[group]] for group in groups}
+            values = {g: [rate_in(row, RATE_COLUMNS[name]) for row in own[g]] for g in groups}
             figure = beards.by_category(
                 values, name, values[self.settings["reference_group"]][-1].value
             )
             title = f"{rates.NAMES[name]} by beard area"
             caption = f"The dashed line is the reference group's rate. {rates.KEY}"
             yield self._picture(name, title, caption, figure)
-            headings = {"category": "Category"}
-            columns = [[*map(Cell.name, CATEGORIES), Cell.name("All", ALL)]]
-            for group in groups:
-                headings |= {
-                    f"{group} {name}": f"{group}: {name.upper()} (%)",
-                    f"{group} errors": "Errors",
-                }
-                columns.append([cells.measured(value, name) for value in values[group]])
-                columns.append([_errors(row, name) for row in own[group]])
             caption = f"{cells.INTERVALS} A category without pairs is empty."
             caption += " Tables 4 and 9 of the facial-hair paper." * (name == "fmr")
-            body = headings, cells.as_rows(columns)
+            body = category_table(CATEGORIES, own, name, RATE_COLUMNS[name])
             yield self._table(stem, f"{title}, as a table", caption, *body, folded=name == "fnmr")
         caption = "Figures 3 to 6 of the facial-hair paper. The upright line is the threshold."
         caption += f" A curve takes {beards.FEWEST_PAIRS} pairs or more."
@@ -154,7 +146,7 @@ class BeardSections:
                 Cell.name(RULES[row["rule"]], row["rule"]),
                 Cell.name(row["category"]),
                 Cell(wording.number(row["threshold"], "log_loss"), {"": row["threshold"]}),
-                *(cells.measured(_rate(row, name), name) for name in RATE_COLUMNS),
+                *(cells.measured(rate_in(row, own), name) for name, own in RATE_COLUMNS.items()),
             ]
             for _, row in self.thresholds.iterrows()
         ]
@@ -162,13 +154,3 @@ class BeardSections:
         yield self._table(
             "thresholds", title, cells.INTERVALS, headings, rows, names=3, folded=True
         )
-
-
-def _rate(row: pd.Series, name: str) -> Value:
-    value, low, high, supported = (row[column] for column in RATE_COLUMNS[name][:4])
-    return Value(value, ci_low=low, ci_high=high, supported=supported)
-
-
-def _errors(row: pd.Series, name: str) -> Cell:
-    errors, pairs = (int(row[column]) for column in RATE_COLUMNS[name][4:])
-    return Cell(f"{errors:,}", {"": errors, "of": pairs}, f"of {pairs:,}")

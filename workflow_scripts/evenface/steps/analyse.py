@@ -4,6 +4,7 @@ import pandas as pd
 
 from evenface.analyses import registry
 from evenface.core.results import stacked
+from evenface.datasets.breakdowns import Sorting
 from evenface.files import replacing_folder
 from evenface.steps import tables
 from evenface.steps.studies import read_study
@@ -18,6 +19,8 @@ def run(job: Analyse) -> None:
         model: read_study(files, job.counting, job.higher_is_same)
         for model, files in (job.studies or {}).items()
     }
+    for study in studies.values():
+        study.sorting = Sorting(**job.sorting or {})
     if job.part:
         with replacing_folder(job.part) as scratch:
             for name, table in module.run(*studies.values(), settings, job.part.name).items():

@@ -48,8 +48,12 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "photos": pd.read_parquet,
     "accounts": tables.read_results,
     "embeddings": read_embeddings,
-    "attributes": lambda file: tables.read_csv(file).drop(columns="#"),
     "photo_conditions": tables.read_conditions,
+    "columns": lambda file: tables.read_csv(file).drop(columns="#"),
+    "beard_areas": tables.read_csv,
+    "audit": lambda folder: {
+        name: pd.read_parquet(folder / f"{name}.parquet") for name in ("operating_points", "gaps")
+    },
     "logits": _logits,
     "group_logits": _logits,
     "fits": _fits,

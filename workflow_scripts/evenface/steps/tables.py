@@ -18,6 +18,7 @@ NAMES = {
     *("identity", "identity_a", "identity_b", "path_a", "path_b"),
     *("study", "category", "kind", "unit", "rule", "table", "split", "predictor", "decoding"),
     *("change", "matched_by"),
+    *("reference", "condition", "discards", "sides", "value_a", "value_b"),
 }
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from evenface.config.load import PATH_KEYS, load_config
 from evenface.config.systems import each_system
-from evenface.datasets.breakdowns import breakdowns
+from evenface.datasets.breakdowns import check_beard_areas, own_columns
 from evenface.datasets.formats import FORMATS, read_dataset
 from evenface.datasets.records import Dataset
 from evenface.datasets.systems import read_systems
@@ -77,7 +77,8 @@ class Run(Schedule):
             dataset, (planned, tables) = Dataset([]), _plan_systems(name, config)
         else:
             dataset = read_dataset(settings, config["seed"])
-            tables = inputs.tables(dataset, breakdowns(dataset, settings))
+            check_beard_areas(dataset, settings, _for_beards(name, config))
+            tables = inputs.tables(dataset, own_columns(dataset, settings))
             planned = _plan_dataset(name, settings, dataset, config)
         plan.datasets[name] = planned
         if planned.gives == "photos":
@@ -147,7 +148,8 @@ def _plan_systems(name: str, config: Mapping[str, Any]) -> tuple[DatasetPlan, di
         with about(f"system '{system}'"):
             settings = systems[system]
             plans[system] = replace(_plan_dataset(name, settings, dataset, config), models=[system])
-            own = inputs.tables(dataset, breakdowns(dataset, settings))
+            check_beard_areas(dataset, settings, studied=False)
+            own = inputs.tables(dataset, own_columns(dataset, settings))
         tables |= {f"../{system}/inputs/{file}": content for file, content in own.items()}
     whole = replace(
         next(iter(plans.values())),

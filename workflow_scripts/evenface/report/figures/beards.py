@@ -27,13 +27,25 @@ CURVES = {
 }
 
 
-def by_category(values: Mapping[str, Sequence[Value]], name: str, reference: float) -> Figure:
+def by_category(
+    values: Mapping[str, Sequence[Value]],
+    name: str,
+    reference: float,
+    categories: Sequence[str] = CATEGORIES,
+) -> Figure:
     """A panel for each group, with the `fmr` or `fnmr` of each category and then of all."""
     span = rates.limits([value for panel in values.values() for value in panel])
-    figure, grid = style.panels(len(values), 2.2, sharey=True)
+    figure, grid = style.panels(len(values), 1 + 0.2 * len(categories), sharey=True)
     colour = style.COLOURS[list(rates.NAMES).index(name)]
     for axes, (group, panel) in zip(grid, values.items(), strict=True):
-        rates.dots(axes, panel, [*CATEGORIES, "All"], span, colour, reference)
+        rates.dots(
+            axes,
+            panel,
+            [*(style.label(own, 60) for own in categories), "All"],
+            span,
+            colour,
+            reference,
+        )
         axes.set_title(style.label(group, 22))
     figure.supxlabel(rates.NAMES[name])
     return figure

@@ -8,6 +8,9 @@ from typing import Any
 from evenface.analyses import Analysis, Part, registry
 from evenface.core.names import RAW
 from evenface.core.settings import Counting
+from evenface.datasets.breakdowns import BEARD_AREA, Sorting
+from evenface.datasets.labels import breakdown_columns, named_columns
+from evenface.faces.columns import CONDITIONS
 from evenface.workflow.context import Context
 from evenface.workflow.declare import (
     PER_PAIR,
@@ -31,6 +34,7 @@ class Analyse(Job):
     settings: dict[str, Any]
     higher_is_same: bool = True
     counting: dict[str, Any] | None = None
+    sorting: dict[str, Any] | None = None
     studies: dict[str, dict[str, Any]] | None = None
     """The `study_files` of each model."""
     part: Path | None = None
@@ -57,10 +61,14 @@ def study_files(at: Context, reads: Collection[Part], method: str | None = None)
         files["embeddings"] = next(iter(at.planned(paths.EMBEDDINGS)), None)
     if "all_listed" in reads:
         files["all_listed"] = at.path(paths.PAIRS)
-    if "attributes" in reads:
-        files["attributes"] = at.path("{dataset}/inputs/breakdowns.csv")
     if "conditions" in reads:
         files["photo_conditions"] = next(iter(at.planned(paths.CONDITIONS)), None)
+    if "attributes" in reads:
+        files |= _column_files(at, breakdown_columns(at.config))
+    if "columns" in reads:
+        files |= _column_files(at, named_columns(at.config))
+    if "audit" in reads:
+        files["audit"] = at.path(f"{paths.STUDY}/work/audits/{RAW}")
     if "calibrators" in reads:
         files["logits"] = of_folds(f"{paths.FOLD}.npy", at.dataset.calibrators)
         if "photos" in reads:
@@ -70,6 +78,16 @@ def study_files(at: Context, reads: Collection[Part], method: str | None = None)
                 f"{paths.FOLD_BY_GROUP}.npy", at.dataset.per_group_fits
             )
     return files
+
+
+def _column_files(at: Context, names: Collection[str]) -> dict[str, str]:
+    """Return the files that may hold these columns."""
+    files = {"columns": [at.path("{dataset}/inputs/breakdowns.csv")] * bool(names)}
+    if BEARD_AREA in names:
+        files["beard_areas"] = at.planned(paths.BEARD_AREAS)
+    if set(CONDITIONS).intersection(names):
+        files["photo_conditions"] = at.planned(paths.CONDITIONS)
+    return {name: planned[0] for name, planned in files.items() if planned}
 
 
 def _rules(analysis: Analysis) -> Iterator[Rule]:
@@ -85,6 +103,10 @@ def _rules(analysis: Analysis) -> Iterator[Rule]:
         raw = not of_dataset and at.wildcards.get("method", RAW) == RAW
         return asdict(Counting.of(at.config, raw)) if counts else None
 
+    def sorting(at: Context) -> dict[str, Any] | None:
+        sorts = {"attributes", "columns"}.intersection(analysis.reads)
+        return asdict(Sorting.of(at.config)) if sorts else None
+
     def wanted(at: Context) -> bool:
         enough_models = len(at.dataset.models) > 1 or not of_dataset
         return has_pairs(at) and enough_models and analysis.runs_on(at.config)
@@ -97,6 +119,7 @@ def _rules(analysis: Analysis) -> Iterator[Rule]:
     reading = {
         "studies": reads_from(studies),
         "counting": setting(counting),
+        "sorting": setting(sorting),
         "higher_is_same": config("higher_is_same", True),
     }
     writing = {"tables": writes_each({n: f"{folder}/{file}" for n, file in analysis.files.items()})}

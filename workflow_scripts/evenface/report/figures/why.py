@@ -1,0 +1,68 @@
+"""The parts of a gap, and what discarding photos buys and costs."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from evenface.groups import ALL
+from evenface.report.figures import style
+
+PARTS = {"accounted": "Goes with the condition", "remainder": "Remains among similar pairs"}
+MOST_GROUPS = 7
+
+
+def parts_of_gap(rows: pd.DataFrame, labels: list[str]) -> Figure:
+    """A row for each condition, and a panel for each part. A dashed line is the whole gap."""
+    figure, grid = style.panels(2, 0.6 + 0.27 * len(rows), columns=2, sharex=True, sharey=True)
+    for axes, (part, title), colour in zip(grid, PARTS.items(), style.COLOURS, strict=False):
+        places = np.arange(len(rows))
+        value, low, high = (100 * rows[f"{part}{end}"] for end in ("", "_low", "_high"))
+        axes.hlines(places, low, high, colour)
+        axes.plot(value, places, "o", color=colour, markersize=5.5)
+        for place in places[value.isna()]:
+            axes.text(0, place, "  no similar pairs", color=style.FAINT, va="center", size=8)
+        axes.axvline(0, color=style.FAINT, linewidth=0.8)
+        axes.axvline(100 * rows["gap"].iloc[0], color=style.INK, linewidth=0.8, linestyle="--")
+        axes.set_yticks(places, [style.label(label, 40) for label in labels])
+        axes.set(ylim=(len(rows) - 0.4, -0.6), title=title)
+        axes.tick_params(axis="y", length=0)
+    figure.supxlabel(f"Percentage points of {rows['rate'].iloc[0].upper()}")
+    return figure
+
+
+def discard_curves(table: pd.DataFrame, titles: dict[str, str]) -> Figure:
+    """Two panels for each condition: each group's FNMR, and the share of photos that it loses."""
+    excess = (table["discarded"] - table["share"]).groupby(table["group"], sort=False).max()
+    groups = list(excess.drop(ALL).nlargest(MOST_GROUPS).index)
+    groups = [*(name for name in excess.index if name in groups), ALL]
+    figure, grid = style.panels(2 * len(titles), 1.9, columns=4 if len(titles) > 3 else 2)
+    highest = table.loc[table["group"].isin(groups), "fnmr"].max()
+    for at, (condition, title) in enumerate(titles.items()):
+        rows, (left, right) = table[table["condition"] == condition], grid[2 * at : 2 * at + 2]
+        for axes, column in ((left, "fnmr"), (right, "discarded")):
+            _lines(axes, rows, groups, column)
+        left.set(title=style.label(title, 30), ylabel="FNMR", ylim=(0, 1.05 * highest or 0.01))
+        right.set(ylabel="Group's photos lost", ylim=(0, 1.03))
+        for axes in (left, right):
+            axes.set_xlim(left=0)
+            for axis in (axes.xaxis, axes.yaxis):
+                style.percent_axis(axis)
+            axes.xaxis.set_major_locator(MaxNLocator(3))
+    style.legend(figure, groups)
+    figure.supxlabel("Share of all photos discarded")
+    return figure
+
+
+def _lines(axes: Axes, rows: pd.DataFrame, groups: list[str], column: str) -> None:
+    """Steps on a number are joined. A category is one step, and is named beside its point."""
+    named = rows["cutoff"].isna().all()
+    for index, group in enumerate(groups):
+        own, look = rows[rows["group"] == group], style.series(index, clip_on=False)
+        axes.plot(own["share"], own[column], **look | ({"linestyle": ""} if named else {"ms": 3}))
+    if named:
+        for label, share in rows[rows["share"] > 0].groupby("discards")["share"].first().items():
+            axes.axvline(share, color=style.FAINT, linewidth=0.6, zorder=1)
+            text, place = f"{style.label(label, 20)}  ", axes.get_xaxis_transform()
+            axes.text(share, 0.98, text, size=8, transform=place, ha="right", va="top")

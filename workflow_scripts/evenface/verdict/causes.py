@@ -1,0 +1,142 @@
+"""What a named group's gap goes with, from `explanations.csv`."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from evenface.core.results import Results, Where
+from evenface.datasets.breakdowns import HIGHEST, LOWEST, WORSE
+from evenface.groups import ALL
+from evenface.wording import listed, number, percent
+
+SKIN_TONE = (
+    "Measured brightness partly measures skin tone, so what goes with it may be the very bias in "
+    "question."
+)
+ASSOCIATION = (
+    "This is an association: it does not show that better photos would close the gap, or that the "
+    "rest is the model's."
+)
+AGAIN = "This too is an association."
+NOTABLE = 0.1
+"""From this share on, the verdict tells of the group's pairs that could not be compared."""
+
+LEANING = 0.05
+"""How far `higher` must lie from a half for the verdict to give a condition's direction."""
+
+WORTH_NAMING = 0.1
+"""A condition must go with this share of the gap. In a large study, far less can be significant."""
+
+
+def split_gaps(results: Results) -> Iterator[tuple[Where, pd.DataFrame]]:
+    """Yield the rows of each gap, by condition, for each threshold in turn."""
+    for where in results.wheres:
+        for _, rows in where.of(results.tables["explanations"]).groupby("rate"):
+            yield where, rows.set_index("condition")
+
+
+def causes(results: Results) -> Iterator[dict[str, Any]]:
+    """Yield a finding for each rate and named group, at the first threshold that names it."""
+    told: set[tuple] = set()
+    for where, rows in split_gaps(results):
+        if (subject := tuple(rows.loc[ALL, ["rate", "group"]])) not in told:
+            yield _cause(where, rows, first=not told)
+            told.add(subject)
+
+
+def named_conditions(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the conditions that go with a gap, the one that accounts for most first.
+
+    One in which the group's photos are the better comes last. It stands in for another, as when
+    the noise of a dark photo raises its sharpness.
+    """
+    single = rows.drop(ALL).query("significant == 1 and accounted >= @WORTH_NAMING * gap")
+    better = [
+        name in WORSE and _leaning(row) not in ("", WORSE[name]) for name, row in single.iterrows()
+    ]
+    return single.assign(better=better).sort_values(
+        ["better", "accounted"], ascending=[True, False]
+    )
+
+
+def _leaning(row: pd.Series) -> str:
+    """Return the end of a condition towards which the group's photos lean, if they clearly do."""
+    return (
+        HIGHEST
+        if row["higher"] > 0.5 + LEANING
+        else LOWEST
+        if row["higher"] < 0.5 - LEANING
+        else ""
+    )
+
+
+def _described(row: pd.Series) -> str:
+    return {HIGHEST: "higher ", LOWEST: "lower ", "": ""}[_leaning(row)] + str(row.name)
+
+
+def _cause(where: Where, rows: pd.DataFrame, first: bool) -> dict[str, Any]:
+    whole, single, named = rows.loc[ALL], rows.drop(ALL), named_conditions(rows)
+    group, reference = whole["group"], whole["reference"]
+    apart = list(single.index[single["strata"] == 0])
+    start = (
+        f"At {where.title}, the {whole['rate'].upper()} of '{group}' is "
+        f"{number(whole['gap'], 'fmr')} points above that of '{reference}'"
+    )
+    together = f"all {len(single)} conditions together" if len(single) > 1 else single.index[0]
+    if len(named):
+        shown, top = named.iloc[0], named.index[0]
+        sentences = [
+            f"{start}: {_points(shown, 'accounted')} go with {_described(shown)}, and among "
+            f"pairs of similar {top} {_points(shown, 'remainder')} remain."
+        ]
+        if others := [_described(row) for _, row in named.iloc[1:].iterrows()]:
+            sentences.append(
+                f"Taken alone, {listed(others)} also {_verb(others, 'go', 'goes')} with it."
+            )
+        if len(single) > 1 and whole["strata"]:
+            sentences.append(f"With {together}, {_points(whole, 'remainder')} remain.")
+    elif len(apart) == len(single):
+        shown, sentences = whole, [f"{start}."]
+    else:
+        shown = whole
+        tried = [name for name in single.index if name not in apart]
+        none = f"none of {listed(tried)} is" if len(tried) > 1 else f"{tried[0]} is not"
+        sentences = [f"{start}, and {none} shown to go with that."]
+        if whole["strata"]:
+            sentences.append(
+                f"With {together}, {_points(whole, 'accounted')} are accounted for and "
+                f"{_points(whole, 'remainder')} remain."
+            )
+    if apart:
+        sentences.append(
+            f"Too few people of the two groups have pairs alike in {listed(apart)}, so the gap "
+            f"cannot be told apart from {_verb(apart, 'those', 'that')}."
+        )
+    if NOTABLE <= shown["left_out"] < 1:
+        sentences.append(
+            f"What remains leaves out {percent(shown['left_out'])} of the group's pairs, for "
+            "want of enough like them in both groups."
+        )
+    if len(apart) < len(single):
+        sentences += [ASSOCIATION if first else AGAIN]
+    if "brightness" in rows.index:
+        sentences += [SKIN_TONE if first else "Brightness partly measures skin tone."]
+    keys = "rate", "target_fmr", "threshold", "group", "reference", "gap"
+    return whole[list(keys)].to_dict() | {
+        "condition": named.index[0] if len(named) else None,
+        **shown[["accounted", "remainder", "left_out"]].to_dict(),
+        "inseparable": apart,
+        "text": " ".join(sentences),
+    }
+
+
+def _points(row: pd.Series, name: str) -> str:
+    value, low, high = (row[f"{name}{end}"] for end in ("", "_low", "_high"))
+    limits = "" if math.isnan(low) else f" ({number(low, 'fmr')} to {number(high, 'fmr')})"
+    return number(value, "fmr") + limits
+
+
+def _verb(names: list[str], several: str, one: str) -> str:
+    return several if len(names) > 1 else one

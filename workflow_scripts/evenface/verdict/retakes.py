@@ -1,0 +1,98 @@
+"""What a quality filter would buy and who would pay, from `discard.csv`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenface.core.results import Results
+from evenface.datasets.breakdowns import NORM
+from evenface.groups import ALL
+from evenface.wording import listed, percent
+
+USUAL_SHARE = 0.1
+MOST_SHARE = 0.5
+"""A filter that discards more of the photos than this is no remedy, and the verdict ignores it."""
+
+LOPSIDED = 2
+"""A filter falls on a group that loses this many times the share that everyone else does."""
+
+MOST_LISTED = 4
+DARK_SKIN = "Measured brightness partly measures skin tone, so a filter on it turns dark skin away."
+
+
+def usual_steps(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Yield, by group, the rows of each filter's step that is nearest to `USUAL_SHARE`."""
+    for _, rows in table[table["share"] > 0].groupby(["condition", "discards"], sort=False):
+        distance = np.abs(np.log(rows["share"] / USUAL_SHARE))
+        yield rows[rows["share"] == rows["share"].iloc[distance.argmin()]].set_index("group")
+
+
+def condition_name(condition: str) -> str:
+    """Return a condition's name for a reader."""
+    return "embedding norm" if condition == NORM else condition
+
+
+def filter_name(step: pd.DataFrame) -> str:
+    """Return what a filter discards, such as `the lowest sharpness` or `light 'dark'`."""
+    condition, discards, cutoff = step.loc[ALL, ["condition", "discards", "cutoff"]]
+    condition = condition_name(condition)
+    return f"{condition} '{discards}'" if np.isnan(cutoff) else f"the {discards} {condition}"
+
+
+def turned_away(step: pd.DataFrame) -> tuple[str, float] | None:
+    """Return the group that a step falls on beyond chance, if any, and what others lose."""
+    everyone, groups = step.loc[ALL], step.drop(ALL)
+    groups = groups[groups["photos"] < everyone["photos"]]
+    others = everyone["discarded"] * everyone["photos"] - groups["discarded"] * groups["photos"]
+    others = others.round() / (everyone["photos"] - groups["photos"])
+    hit = groups[
+        (groups["discarded"] >= LOPSIDED * others) & (groups["discarded_low"] > everyone["share"])
+    ]
+    if hit.empty:
+        return None
+    group = hit["discarded"].idxmax()
+    return str(group), abs(others[group])
+
+
+def retake(results: Results) -> Iterator[dict[str, Any]]:
+    """Yield one finding: the filter that lowers FNMR most, and those that fall on one group."""
+    table = results.tables["discard"]
+    steps = [own for own in usual_steps(table) if own.loc[ALL, "share"] <= MOST_SHARE]
+    steps = [own for own in steps if own.loc[ALL, "genuine"]]
+    if not steps or not (before := table["fnmr"].iloc[0]) > 0:
+        return
+    steps.sort(key=lambda step: step.loc[ALL, "fnmr"])
+    best, hits = steps[0].loc[ALL], [turned_away(step) for step in steps]
+    sentences = [
+        f"Discarding the {percent(best['share'])} of photos with {filter_name(steps[0])} would "
+        f"take FNMR from {percent(before)} to {percent(best['fnmr'])} at the same threshold"
+        + f", the lowest of the {len(steps)} filters tried" * (len(steps) > 1)
+        + "."
+    ]
+    if hits[0]:
+        group, others = hits[0]
+        sentences.append(
+            f"It would fall on '{group}', turning away {percent(steps[0].loc[group, 'discarded'])} "
+            f"of its photos and {percent(others) if others else 'none'} of everyone else's."
+        )
+    lopsided = [(step, hit[0]) for step, hit in zip(steps, hits, strict=True) if hit]
+    further = [own for own in lopsided if own[0] is not steps[0]][:MOST_LISTED]
+    if each := [
+        f"{filter_name(step)} on '{group}' ({percent(step.loc[group, 'discarded'])} of its photos)"
+        for step, group in further
+    ]:
+        sentences.append(
+            f"Discarding would {'also ' * bool(hits[0])}fall unevenly: {listed(each)}."
+        )
+    told = [best["condition"], *(step.loc[ALL, "condition"] for step, _ in further)]
+    yield best[["condition", "discards", "share", "fnmr"]].to_dict() | {
+        "fnmr_before": before,
+        "falls_on": [
+            step.loc[group, ["condition", "discards", "share", "discarded"]].to_dict()
+            | {"group": group}
+            for step, group in lopsided
+        ],
+        "text": " ".join([*sentences, *[DARK_SKIN] * ("brightness" in told)]),
+    }

@@ -1,5 +1,6 @@
 """A user's own class: in `measure`, in production, and when it is wrong."""
 
+import json
 import re
 import sys
 from pathlib import Path
@@ -11,8 +12,9 @@ from sklearn.linear_model import LogisticRegression
 
 import evenface
 from evenface.calibrators import Calibrator, Entry, storage
-from evenface.calibrators.catalogue import create, entry_of
+from evenface.calibrators.catalogue import CUSTOM, create, entry_of
 from evenface.calibrators.checks import NEW, PAIRS, SAME, check_calibrator
+from evenface.calibrators.custom import enter
 from evenface.calibrators.user_code import import_class
 from evenface.commands import score
 from evenface.config.load import check_config
@@ -117,7 +119,14 @@ def test_a_modules_sources_are_what_it_imports_from_its_own_package():
     Path("lab/methods.py").write_text(EXAMPLE + "def later():\n    from . import parts\n")
     own = checked(mine="lab.methods:Mine")["custom_calibrators"]["mine"]
     assert {Path(file).stem for file in own["sha256"]} == {"__init__", "methods", "parts"}
-    assert own["folder"] == "."
+
+    # A job starts afresh, with nothing but evenface on its path.
+    sys.path.remove(str(Path.cwd()))
+    for name in "lab", "lab.methods":
+        del sys.modules[name]
+    del CUSTOM["mine"]
+    enter(json.loads(json.dumps({"mine": own})))
+    assert create("mine").fit(PAIRS, SAME).arrays()["axes"].shape == (4, 16)
 
 
 def test_a_config_is_checked_where_the_jobs_libraries_are_absent(folder):

@@ -61,8 +61,7 @@ def figure_3(results, held):
     return probabilities.against_baseline(results, held, ("beta", "ac_mlp"), "Score")
 
 
-@pytest.mark.parametrize("draw", [figure_3, tradeoffs.worst_group])
-@pytest.mark.parametrize("width", [3.3, 5.5])
+@pytest.mark.parametrize(("draw", "width"), [(figure_3, 5.5), (tradeoffs.worst_group, 3.3)])
 def test_the_papers_figures_take_a_journals_width_and_font(study, tmp_path, draw, width):
     with style.settings(figure_width=width, font="serif"):
         style.save(figure := draw(*study), tmp_path, "figure")

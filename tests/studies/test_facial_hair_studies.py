@@ -56,3 +56,11 @@ def test_the_whole_paper_is_its_three_parts():
     assert whole["facial_hair"]["train"] == fh37k["facial_hair"]["train"]
     studies = bupt["facial_hair"]["studies"] | ba_test["facial_hair"]["studies"]
     assert whole["facial_hair"]["studies"] == studies
+
+
+@pytest.mark.parametrize("study", ["facial-hair", "bupt", "ba-test", "fh37k"])
+def test_a_study_has_its_authors_settings(study):
+    config = config_of(study)["facial_hair"]
+    authors = {"backbone": "resnet50.tv_in1k", "schedule": "plateau", "epoch_by": "accuracy"}
+    assert authors.items() <= config["train"].items()
+    assert all(one["threshold_from"] == "all" for one in config.get("studies", {}).values())

@@ -18,6 +18,7 @@ from tests.workflow.runs import EMBEDDINGS, ROOT, snakemake
 RUN = {"target_fmr": [0.01, 0.05], "resamples": 100, "seed": 3, "gate": {"max_fnmr": 0.9}}
 PHOTOS = {"folds": 2, "population": "people", "thresholds": [0.6], "report_by": ["glasses"]}
 PHOTOS |= {"calibrators": ["beta", "ac_linear"], "impostors": "any"}
+PHOTOS |= {"search": {"gallery_sizes": [10, 60], "target_fpir": [0.1], "ranks": [1, 5]}}
 SCORES = {"folds": 2, "higher_is_same": False, "thresholds": [0.5], "match_rule": "<="}
 
 
@@ -49,7 +50,7 @@ def test_it_gives_the_workflows_numbers(data, results, name, tmp_path):
     given, keys = (data[:2], PHOTOS) if name == "data" else (data[2:], SCORES)
     found = evenface.measure(*given, **RUN, **keys)
     written = [*(results / name).glob("pair*.csv"), *(results / name / "external").glob("*.csv")]
-    assert len(written) == 12
+    assert len(written) >= (15 if name == "data" else 12)
     for file in written:
         write(getattr(found, file.stem), tmp_path / file.name)
         ours, theirs = pd.read_csv(tmp_path / file.name), pd.read_csv(file)
@@ -63,6 +64,9 @@ def test_it_gives_the_workflows_numbers(data, results, name, tmp_path):
     shipped = evenface.load_calibrator(results / name / "external/calibrators/beta.safetensors")
     for target, threshold in shipped.thresholds.items():
         assert vars(saved.thresholds[target]) == pytest.approx(vars(threshold))
+    assert len(shipped.search_thresholds) == (2 if name == "data" else 0)
+    for ours, theirs in zip(saved.search_thresholds, shipped.search_thresholds, strict=True):
+        assert vars(ours) == pytest.approx(vars(theirs))
 
 
 def test_it_needs_the_statistics_extra_alone_and_writes_only_the_report(tmp_path):

@@ -32,7 +32,7 @@ from evenface.files import replacing
 from evenface.protocol.folds import check_enough
 from evenface.report.exhibits import Chapter
 from evenface.verdict.summary import summarise
-from evenface.workflow.checks import check_calibrators
+from evenface.workflow.checks import check_calibrators, check_search
 from evenface.workflow.plan import EXTERNAL
 
 NAME = "data"
@@ -64,6 +64,7 @@ class Measurement:
         """A later study may give the same names to other classes."""
         check_calibrators(self._config, dataset, self._config["format"])
         check_beard_areas(dataset, self._config, studied=False)
+        check_search(self._config, dataset)
         self._notes, paired = dataset.notes, self._paired(dataset)
         self.study = self._study(dataset, paired)
         self.tables = {"pairs": paired.pairs, "pair_counts": paired.accounts}
@@ -105,6 +106,7 @@ class Measurement:
             "confidence": self._config["threshold_confidence"],
         }
         options["failed_scores"] = self._config.get("failed_scores", ())
+        options["search"] = self._config.get("search")
         return ship_study(self._fresh(name), self._pairs, self.study, path, **options)
 
     def write_report(self, path: Path | str) -> None:

@@ -18,7 +18,7 @@ def embeddings(
     a: ArrayLike, b: ArrayLike, dimensions: int, model: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return a's rows above b's at unit length, as a study stores them, and their lengths."""
-    first, second = np.atleast_2d(_numbers(a, "a"), _numbers(b, "b"))
+    first, second = np.atleast_2d(numbers(a, "a"), numbers(b, "b"))
     for name, side in (("a", first), ("b", second)):
         if side.shape[1:] != (dimensions,):
             raise InputError(
@@ -42,7 +42,7 @@ def embeddings(
 def norms(given: Any, lengths: np.ndarray) -> np.ndarray:
     """Return the norm of each row of `embeddings`: the given one, or else its own length."""
     if given is not None:
-        return _numbers(_sides(given, len(lengths) // 2, "norms", shared=False), "norms").ravel()
+        return numbers(_sides(given, len(lengths) // 2, "norms", shared=False), "norms").ravel()
     unit = np.abs(lengths.reshape(2, -1) - 1) < _UNIT_ROUNDING
     if unit.size and unit.all(axis=1).any():
         raise InputError(
@@ -71,7 +71,7 @@ def groups(given: Any, count: int, known: Sequence[str]) -> np.ndarray:
 
 def scores(given: ArrayLike, cosine: bool, failed: Sequence[float]) -> np.ndarray:
     """Return one score for each pair, none of them a vendor's sign of failure."""
-    values = np.atleast_1d(_numbers(given, "scores"))
+    values = np.atleast_1d(numbers(given, "scores"))
     if values.ndim > 1:
         raise InputError(f"'scores' has the shape {values.shape}. Give one score for each pair.")
     if (found := np.flatnonzero(np.isin(values, failed))).size:
@@ -89,7 +89,7 @@ def scores(given: ArrayLike, cosine: bool, failed: Sequence[float]) -> np.ndarra
 
 def prior_odds(prior: ArrayLike, count: int) -> np.ndarray:
     """Return the odds of a genuine pair, for all the pairs or for each."""
-    values = _numbers(prior, "prior")
+    values = numbers(prior, "prior")
     if values.shape not in ((), (count,)) or not ((values > 0) & (values < 1)).all():
         raise InputError(
             "'prior' is the share of genuine pairs in your traffic: a number above 0 and below 1, "
@@ -117,7 +117,8 @@ def _sides(given: Any, count: int, name: str, shared: bool) -> np.ndarray:
     raise problem
 
 
-def _numbers(values: ArrayLike, name: str) -> np.ndarray:
+def numbers(values: ArrayLike, name: str) -> np.ndarray:
+    """Return the argument `name` as float64."""
     try:
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:

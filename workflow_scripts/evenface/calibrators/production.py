@@ -4,13 +4,14 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evenface.calibrators import arguments, storage
+from evenface.calibrators import arguments, candidates, storage
 from evenface.calibrators.contract import Calibrator, Pairs, sigmoid
 from evenface.calibrators.features import cosines
 from evenface.core.direction import signed
@@ -63,6 +64,9 @@ class ShippedCalibrator:
         self.caveats: list[str] = study["caveats"]
         """Reasons why the thresholds may hold with less than that confidence."""
         self.thresholds = {row["target_fmr"]: Threshold(**row) for row in study["thresholds"]}
+        self.search_thresholds = [
+            candidates.SearchThreshold(**row) for row in study.get("search_thresholds", ())
+        ]
 
     def predict_proba(
         self,
@@ -97,6 +101,16 @@ class ShippedCalibrator:
         """Say whether each score matches, at the saved threshold for this FMR."""
         threshold = self.threshold(fmr)
         return self._score_logits(scores, groups) > threshold
+
+    def search(
+        self, probe: ArrayLike, gallery: ArrayLike, fpir: float | None = None, **sides: Any
+    ) -> candidates.Candidates:
+        """Rank a gallery's rows for one probe. With `fpir`, return only those above the threshold.
+
+        `sides` are keywords of `logits`, for the pairs of each entry (`a`) with the probe (`b`).
+        """
+        score = partial(self.logits, **sides)
+        return candidates.search(score, probe, gallery, self.search_thresholds, fpir)
 
     def threshold(self, fmr: float) -> float:
         """Return the saved threshold on `logits` for this FMR."""

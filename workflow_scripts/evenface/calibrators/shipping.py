@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import pandas as pd
 from evenface.calibrators import storage
 from evenface.calibrators.contract import Calibrator, Pairs
 from evenface.calibrators.production import STUDY_KEY, ShippedCalibrator, Threshold, load
+from evenface.calibrators.search_thresholds import search_thresholds
 from evenface.calibrators.self_check import vetted
 from evenface.core.breakdowns import GROUP
 from evenface.core.confidence import MIN_PEOPLE, allowed_rate, effective_trials, pairs_needed
@@ -34,10 +36,12 @@ def ship_study(
     model: Mapping[str, Any],
     confidence: float = 0.95,
     failed_scores: Sequence[float] = (),
+    search: Mapping[str, Any] | None = None,
 ) -> ShippedCalibrator:
     """Do as `ship` does, with thresholds from all the pairs that the calibrator is judged on.
 
     `pairs` are the study's listed pairs. It holds the calibrator's folds under its name.
+    With the config's `search`, thresholds for its galleries are saved too.
     """
     targets, same = study.counting.target_fmr, study.listed["same"].to_numpy()
     if not 0.5 < confidence < 1:
@@ -60,6 +64,10 @@ def ship_study(
         "thresholds": [asdict(one) for one in _thresholds(study, calibrator, logits, confidence)],
     }
     record = vetted(record, pairs.scores, logits, same, calibrator.entry.monotone_in_group)
+    if search and not record["fault"]:
+        shift = partial(_shift, study, calibrator.name, logits)
+        found = search_thresholds(study, calibrator, search, confidence, shift)
+        record["search_thresholds"] = [asdict(one) for one in found]
     storage.save(calibrator, path, {STUDY_KEY: json.dumps(record)})
     return load(path, calibrator_class=type(calibrator))
 

@@ -12,6 +12,7 @@ from evenface.core.results import Results, Tables
 from evenface.report import data_tables, overview_tables
 from evenface.report.exhibits import Chapter, Section
 from evenface.report.figures import style
+from evenface.report.search_section import saved_thresholds
 from evenface.report.shipping_section import shipping_section
 from evenface.wording import calibrator_label
 
@@ -22,6 +23,7 @@ def of_study(results: Results, figures: Path, shipped: Sequence[ShippedCalibrato
     analyses = behind(results.tables)
     sections = [own for one in analyses for own in one.module.sections(results, figures)]
     sections += [shipping_section(results, shipped)] if shipped else []
+    sections[-1].exhibits += saved_thresholds(results, shipped)
     return Chapter(f"{results.model} on {results.dataset}", sections, figures)
 
 

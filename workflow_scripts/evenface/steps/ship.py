@@ -18,4 +18,5 @@ def run(job: Ship) -> None:
         model=(study.embeddings.model if study.embeddings else {}) | job.alignment | named,
         confidence=job.threshold_confidence,
         failed_scores=job.failed_scores,
+        search=job.search,
     )

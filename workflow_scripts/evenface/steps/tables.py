@@ -19,6 +19,7 @@ NAMES = {
     *("study", "category", "kind", "unit", "rule", "table", "split", "predictor", "decoding"),
     *("change", "matched_by"),
     *("reference", "condition", "discards", "sides", "value_a", "value_b"),
+    "curve",
 }
 
 

@@ -51,7 +51,7 @@ def _checks(results: Results, gate: Mapping[str, Any]) -> Iterator[dict[str, Any
                 what, value = (
                     _ratio(points, gaps, rate, how)
                     if is_ratio
-                    else _highest(_without_strays(results, points, rate), rate, how)
+                    else highest_rate(_without_strays(results, points, rate), rate, how)
                 )
                 shown = "unbounded" if math.isinf(value) else written(value)
                 outcome = f"{what} is {shown}, and the limit is {written(gate[limit])}"
@@ -105,7 +105,7 @@ def _without_strays(results: Results, points: pd.DataFrame, rate: str) -> pd.Dat
     return points[~points.index.isin(NOT_IN_GAPS) | (points[f"{rate}_supported"] == 1)]
 
 
-def _highest(points: pd.DataFrame, rate: str, how: str) -> tuple[str, float]:
+def highest_rate(points: pd.DataFrame, rate: str, how: str) -> tuple[str, float]:
     """Everyone, `mixed` and `unknown` count too. A rate on few pairs goes by its upper limit."""
     doubtful = (points[f"{rate}_supported"] == 0) & (how == "estimate")
     rates = points[rate + ENDINGS[how]].mask(doubtful, points[f"{rate}_high"])

@@ -8,6 +8,8 @@ from evenface.calibrators.catalogue import CALIBRATORS, entry_of
 from evenface.datasets.records import Dataset
 from evenface.errors import InputError
 from evenface.faces.user_models import model_record
+from evenface.protocol.roles import ENROLMENT
+from evenface.protocol.search import gallery_sizes
 
 
 def check_calibrators(settings: Mapping[str, Any], dataset: Dataset, gives: str) -> None:
@@ -41,6 +43,22 @@ def check_calibrators(settings: Mapping[str, Any], dataset: Dataset, gives: str)
                 f"`per_group_fits` cannot fit '{name}' on each group alone: that takes two groups "
                 "or more, and a calibrator that uses no group labels."
             )
+
+
+def check_search(settings: Mapping[str, Any], dataset: Dataset) -> None:
+    """Refuse a `search` that the data set cannot feed, even if every face is found."""
+    if "search" not in settings:
+        return
+    if not dataset.photos:
+        raise InputError(
+            "`search` compares every probe with every enrolled person, and a list of scores holds "
+            "only some of those pairs. Give photos or embeddings, or remove `search`."
+        )
+    if not all(photo.identity for photo in dataset.photos):
+        raise InputError("`search` needs the identity of every face, which this data set lacks.")
+    roles = dataset.roles or [ENROLMENT] * len(dataset.photos)
+    both = zip(dataset.photos, roles, strict=True)
+    gallery_sizes(settings["search"], len({one.identity for one, r in both if r == ENROLMENT}))
 
 
 def overlap_notes(settings: Mapping[str, Any], own_models: Mapping[str, Any]) -> list[str]:

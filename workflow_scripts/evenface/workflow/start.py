@@ -169,8 +169,10 @@ def _plan_dataset(
     needs_pairs = "gate" in config or any(
         map(settings.get, ("calibrators", "thresholds", "report_by"))
     )
+    needs_pairs |= "search" in settings
     kind = FORMATS[settings["format"]]
     checks.check_calibrators(settings, dataset, kind.gives)
+    checks.check_search(settings, dataset)
     notes = [*dataset.notes, *checks.overlap_notes(settings, config["models"])]
     if dataset.pairs:
         pairs, folds = len(dataset.pairs), max(pair.fold for pair in dataset.pairs)

@@ -123,5 +123,6 @@ class Ship(Fit):
     threshold_confidence: float = config("threshold_confidence")
     higher_is_same: bool = config("higher_is_same", True)
     failed_scores: list[float] = config("failed_scores", [])
+    search: dict[str, Any] | None = setting(lambda at: at.config.get("search"))
     alignment: dict[str, str | None] = setting(_alignment)
     system: str | None = setting(lambda at: at.system)

@@ -1,0 +1,56 @@
+"""How often the intervals of a search cover, and its saved thresholds hold, on simulated people.
+
+`python -m benchmarks.search_coverage [intervals | thresholds] [--studies N]`
+"""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import evenface
+from tests.search.simulated import Kind, Population, coverage, fpirs_of_saved
+
+SETTINGS = {
+    "300 people, no group differs": (Kind((0.4,) * 3, (1 / 3,) * 3), 300, [30, 250], 0.05),
+    "400 people, one group crowded": (Kind(), 400, [30, 399], 0.02),
+    "400 people, 2 to 18 photos": (Kind(photos=(2, 18)), 400, [30, 200], 0.02),
+    "200 people, a few like many": (Kind(common=0.4), 200, [10, 100], 0.05),
+}
+
+
+def intervals(studies: int) -> None:
+    for name, (kind, *study) in SETTINGS.items():
+        found, named = coverage(kind, Population(kind, 18_000), studies, *study)
+        print(f"\n{name}\n{found.groupby('rate').agg(['min', 'max']).round(3)}")
+        print(f"Studies that name a group: {named.max(axis=1).mean():.1%}", flush=True)
+
+
+def thresholds(studies: int) -> None:
+    kind, target, sizes = Kind(), 0.05, [50, 400]
+    population, names = Population(kind, 6000, kept=0.04), ["beta", "ac_linear"]
+    options = {"calibrators": names, "folds": 3, "resamples": 100, "target_fmr": [0.01]}
+    search = {"gallery_sizes": sizes, "target_fpir": [target]}
+    found: dict[tuple[str, int], list[float]] = {(n, size): [] for n in names for size in sizes}
+    with TemporaryDirectory() as folder:
+        for seed in range(studies):
+            result = evenface.measure(*kind.draw(seed, 480), search=search, **options)
+            for name in names:
+                result.save_calibrator(name, Path(folder, name))
+                for size, fpir in fpirs_of_saved(Path(folder, name), population).items():
+                    found[name, size].append(fpir / target)
+    for (name, size), own in found.items():
+        held = own and f"{sum(x <= 1 for x in own)} of {len(own)} hold ({np.median(own):.2f})"
+        print(f"{name}, gallery of {size}: {held or 'all withheld'}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=["intervals", "thresholds"])
+    parser.add_argument("--studies", type=int)
+    asked = parser.parse_args()
+    if asked.part != "thresholds":
+        intervals(asked.studies or 400)
+    if asked.part != "intervals":
+        thresholds(asked.studies or 100)

@@ -19,7 +19,7 @@ from scipy.special import ndtr, ndtri
 from benchmarks.coverage import SEPARATION, TARGET, UNEQUAL, USUAL
 from evenface.core import paired, tables
 from evenface.core.breakdowns import GROUP, by_value
-from evenface.core.counting import Counts, count, points_and_neighbours
+from evenface.core.counting import Counts, Point, count, points_and_neighbours
 from evenface.core.listed import ListedPairs
 from evenface.core.people import People
 
@@ -34,6 +34,8 @@ class Setting:
     photos: tuple[int, ...] = USUAL
     times: float = 1
     person: float = 0.15
+    sizes: tuple[int, ...] = ()
+    """Each group's number of people, if it is not that of `photos`."""
 
 
 SETTINGS = {
@@ -48,10 +50,11 @@ class Simulation:
     """The people and pairs of one setting, which get new scores in each study."""
 
     def __init__(self, setting: Setting) -> None:
-        self.setting, size = setting, len(setting.photos)
-        person = np.arange(4 * size).repeat(setting.photos * 4)
-        self.faces = pd.DataFrame({"identity": person, "group": np.array(GROUPS)[person // size]})
-        group = person // size
+        self.setting, sizes = setting, setting.sizes or (len(setting.photos),) * 4
+        photos = np.concatenate([setting.photos[:size] for size in sizes])
+        person = np.arange(sum(sizes)).repeat(photos)
+        group = np.arange(4).repeat(sizes)[person]
+        self.faces = pd.DataFrame({"identity": person, "group": np.array(GROUPS)[group]})
         self.a, self.b = np.nonzero(np.triu(group[:, None] == group, 1))
         self.one, self.other, self.group = person[self.a], person[self.b], group[self.a]
         self.same = self.one == self.other
@@ -87,6 +90,12 @@ class Simulation:
         source = ListedPairs(self.pairs.assign(score=score)[chosen])
         points, neighbours = points_and_neighbours(source, [TARGET])
         return count(source, points, self.by, self.people, neighbours=neighbours)
+
+    def at_threshold(self, seed: int, threshold: float) -> Counts:
+        """Return a study's counts on every pair, at a threshold that was given."""
+        score = self._scores(np.random.default_rng(seed)) + self.shifts[self.group]
+        source = ListedPairs(self.pairs.assign(score=score + SEPARATION * self.same))
+        return count(source, [Point(threshold)], self.by, self.people)
 
     def study(self, seed: int) -> Iterator[tuple]:
         """Yield each figure's name, group, value, limits and truth, and whether it is claimed."""

@@ -50,7 +50,7 @@ def test_it_gives_the_workflows_numbers(data, results, name, tmp_path):
     given, keys = (data[:2], PHOTOS) if name == "data" else (data[2:], SCORES)
     found = evenface.measure(*given, **RUN, **keys)
     written = [*(results / name).glob("pair*.csv"), *(results / name / "external").glob("*.csv")]
-    assert len(written) >= (15 if name == "data" else 12)
+    assert len(written) >= (17 if name == "data" else 14)
     for file in written:
         write(getattr(found, file.stem), tmp_path / file.name)
         ours, theirs = pd.read_csv(tmp_path / file.name), pd.read_csv(file)

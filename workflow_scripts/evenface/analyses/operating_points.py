@@ -1,18 +1,23 @@
 """Each method's errors at every threshold: by group, by every breakdown, and against beta's."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from evenface.analyses import Analysis
+from evenface.calibrators.catalogue import entry_of
 from evenface.core import curves, paired, tables
+from evenface.core.at_your_fmr import at_your_fmr
 from evenface.core.breakdowns import GROUP, by_two_groups
 from evenface.core.couples import Couples
+from evenface.core.differentials import differentials
 from evenface.core.direction import for_user
 from evenface.core.names import BASELINE, RAW
 from evenface.core.results import Results, Tables
+from evenface.core.score_shifts import score_shifts
 from evenface.core.study import Study
 from evenface.groups import ALL, MIXED
 from evenface.protocol.accounts import failed_shares
@@ -28,6 +33,8 @@ ANALYSIS = Analysis(
         "fmr_matrix.csv",
         "differences.csv",
         "det_curves.csv",
+        "differentials.csv",
+        "at_your_fmr.csv",
     ),
     order=10,
 )
@@ -37,7 +44,10 @@ MOST_GROUPS_IN_MATRIX = 30
 
 @dataclass
 class Settings:
-    """It needs no keys but those of the study's `counting`."""
+    """The raw score's thresholds, which a calibrator's `counting` lacks."""
+
+    thresholds: Sequence[float] = ()
+    match_rule: str = ">"
 
 
 def run(study: Study, settings: Settings, method: str) -> Tables:
@@ -58,12 +68,23 @@ def run(study: Study, settings: Settings, method: str) -> Tables:
     points["sides"] = points["attribute"].map(study.sorting.sides_of)
     gaps = [row for name in reported for row in tables.gaps(counts, name)]
     listed = study.listed["score"] if method == RAW else study.held_out(study.logits[method])
+    measures = [differentials(counts, name, study.counting.seed) for name in reported]
+    if method == RAW and len(measures[0]):
+        measures.append(
+            score_shifts(study.pairs, study.by_group, study.people, study.higher_is_same)
+        )
+    own_thresholds = method != RAW and entry_of(method).needs_groups_to_predict
+    in_use = study.in_use(settings.thresholds, settings.match_rule) * (method != RAW)
     found = {
         "operating_points": tables.occupied(points),
         "gaps": pd.DataFrame(gaps, columns=tables.GAP_COLUMNS),
         "fmr_matrix": _matrix(rates.get(MATRIX, points.head(0))),
         "det_curves": curves.det_by_group(counter.source, listed, study.listed["same"], counts),
         "at_equal_fmr": paired.at_equal_fmr(counts),
+        "differentials": pd.concat(measures, ignore_index=True).assign(
+            per_group_thresholds=int(own_thresholds)
+        ),
+        "at_your_fmr": at_your_fmr(study, counter.source, in_use),
     }
     as_given = study.higher_is_same or method != RAW
     return {name: for_user(table, as_given) for name, table in found.items()}
@@ -83,10 +104,15 @@ def gather(stacked: Tables, settings: Settings) -> Tables:
 
 
 def sections(results: Results, figures: Path) -> list[Section]:
-    """Return whom the raw score fails, by group and by each breakdown."""
+    """Return whom the raw score fails, and what a calibrator would change about that today."""
+    from evenface.report import differential_sections
     from evenface.report.audit_sections import AuditSections
 
-    return AuditSections.of(results, figures).failures()
+    return [
+        *AuditSections.of(results, figures).failures(),
+        *differential_sections.summary_measures(results),
+        *differential_sections.at_your_fmr(results),
+    ]
 
 
 def _failed(study: Study) -> pd.Series:

@@ -67,6 +67,12 @@ class ShippedCalibrator:
         self.search_thresholds = [
             candidates.SearchThreshold(**row) for row in study.get("search_thresholds", ())
         ]
+        self.group_rates: list[dict[str, Any]] = [
+            row
+            for row in study.get("group_rates", ())
+            if self.thresholds[row["target_fmr"]].logit is not None
+        ]
+        """The held-out error rates of everyone and of each group, at each saved threshold."""
 
     def predict_proba(
         self,

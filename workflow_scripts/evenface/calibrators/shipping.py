@@ -15,9 +15,10 @@ from evenface.calibrators.contract import Calibrator, Pairs
 from evenface.calibrators.production import STUDY_KEY, ShippedCalibrator, Threshold, load
 from evenface.calibrators.search_thresholds import search_thresholds
 from evenface.calibrators.self_check import vetted
+from evenface.core import tables
 from evenface.core.breakdowns import GROUP
 from evenface.core.confidence import MIN_PEOPLE, allowed_rate, effective_trials, pairs_needed
-from evenface.core.counting import Point, count
+from evenface.core.counting import Counts, Point, count
 from evenface.core.rates import threshold_at_fmr
 from evenface.core.settings import Counting
 from evenface.core.study import Study
@@ -25,6 +26,11 @@ from evenface.core.support import MIN_ERRORS
 from evenface.core.thresholds import find_thresholds
 from evenface.errors import InputError
 from evenface.groups import NOT_IN_GAPS, UNKNOWN
+
+GROUP_RATES = [
+    *("target_fmr", "group", "impostors", "false_matches", "genuine", "false_non_matches"),
+    *(rate + end for rate in ("fmr", "fnmr") for end in ("", "_low", "_high", "_supported")),
+]
 
 
 def ship_study(
@@ -49,6 +55,7 @@ def ship_study(
     if not all(0 < target < 1 for target in targets):
         raise InputError(f"Each target FMR lies between 0 and 1, unlike {list(targets)}.")
     logits = calibrator.fit(pairs, same).logits(pairs)
+    thresholds, group_rates = _thresholds(study, calibrator, logits, confidence)
     record = {
         "model": {"name": "external", **model},
         "dimensions": None if pairs.embeddings is None else pairs.embeddings.shape[1],
@@ -61,7 +68,8 @@ def ship_study(
         "population": study.counting.population,
         "roles": study.counting.roles,
         "caveats": list(_caveats(study.listed)),
-        "thresholds": [asdict(one) for one in _thresholds(study, calibrator, logits, confidence)],
+        "thresholds": [asdict(one) for one in thresholds],
+        "group_rates": group_rates,
     }
     record = vetted(record, pairs.scores, logits, same, calibrator.entry.monotone_in_group)
     if search and not record["fault"]:
@@ -115,11 +123,11 @@ def ship(
 
 def _thresholds(
     study: Study, fitted: Calibrator, listed_logits: np.ndarray, confidence: float
-) -> Iterator[Threshold]:
-    """Yield the threshold for each target, or the reason for having none."""
+) -> tuple[list[Threshold], list[dict[str, Any]]]:
+    """Return the threshold for each target or the reason for having none, and groups' rates."""
     targets, held_out = study.counting.target_fmr, study.source(fitted.name)
     if not targets:
-        return
+        return [], []
     impostors, shares = sum(held_out.counted.values()), study.shares(held_out)
     repeats = _repeats(study, fitted.name)
     trials, people = effective_trials(held_out, study.people, targets, confidence, shares, repeats)
@@ -139,12 +147,22 @@ def _thresholds(
     logits += 1e-9 * np.maximum(1, np.abs(logits))
     by_group = {GROUP: study.by_group}
     counts = count(held_out, list(map(Point, logits)), by_group, study.people, shares=shares)
+    saved = []
     for index, (fmr, reason) in enumerate(zip(targets, reasons, strict=True)):
         if reason:
-            yield Threshold(fmr, None, impostors, trials[index], withheld_because=reason)
+            saved.append(Threshold(fmr, None, impostors, trials[index], withheld_because=reason))
         else:
             errors = counts.fmr(GROUP, index).value[0], counts.fnmr(GROUP, index).value[0]
-            yield Threshold(fmr, logits[index], impostors, trials[index], *errors)
+            saved.append(Threshold(fmr, logits[index], impostors, trials[index], *errors))
+    return saved, _group_rates(counts, targets)
+
+
+def _group_rates(counts: Counts, targets: Sequence[float]) -> list[dict[str, Any]]:
+    """Return the rates of everyone and of each group, at the threshold saved for each target."""
+    points = tables.operating_points(counts, GROUP)
+    points["target_fmr"] = np.repeat(targets, len(points) // len(targets))
+    points = tables.occupied(points)[GROUP_RATES]
+    return points.astype(object).where(points.notna(), None).to_dict("records")
 
 
 def _repeats(study: Study, name: str) -> float:

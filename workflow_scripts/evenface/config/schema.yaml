@@ -42,6 +42,8 @@ properties:
     properties:
       max_fmr_ratio: {type: number, minimum: 1}
       max_fnmr_ratio: {type: number, minimum: 1}
+      max_fmr_over_everyone: {type: number, minimum: 1}
+      max_fnmr_over_everyone: {type: number, minimum: 1}
       max_fmr: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
       max_fnmr: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
       calibrator: {type: string, default: raw}

@@ -12,7 +12,7 @@ from scipy.special import betaincinv, ndtri, stdtrit
 
 from evenface.core.breakdowns import GROUP
 from evenface.core.counting import Point, count
-from evenface.core.intervals import Estimate, effective_size
+from evenface.core.intervals import design_effect
 from evenface.core.people import People
 from evenface.core.sources import PairSource
 from evenface.core.thresholds import find_thresholds
@@ -46,18 +46,9 @@ def effective_trials(
     counts = count(source, points, {GROUP: source.by_group}, people, shares=shares)
     rates = [counts.fmr(GROUP, index) for index in range(len(points))]
     student = (ndtri(confidence) / stdtrit(max(rates[0].people[0] - 1, 1), confidence)) ** 2
-    sizes = np.array([_trials(rate, repeats) for rate in rates])[places].reshape(-1, 2).min(axis=1)
+    trials = np.array([rate.pairs[0] / design_effect(rate, repeats)[0] for rate in rates])
+    sizes = trials[places].reshape(-1, 2).min(axis=1)
     return (student * sizes).tolist(), int(counts.impostor[GROUP].people()[0])
-
-
-def _trials(rate: Estimate, repeats: float) -> float:
-    """Return everyone's impostor pairs over their design effect.
-
-    The jackknife leaves a pair out with each of its two people, and so counts the noise of single
-    pairs twice. That noise is known to be a design effect of `repeats`, which is taken off once.
-    """
-    design_effect = rate.pairs[0] / effective_size(rate)[0]
-    return rate.pairs[0] / max(repeats, design_effect - repeats * rate.between_people)
 
 
 def pairs_needed(fmr: float, confidence: float) -> float:

@@ -4,11 +4,11 @@ Each takes one figure a group. A group whose figure is NaN has no pairs of that 
 no part. A comparison of fewer than two groups is NaN.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from evenface.core.rates import share_below
+from evenface.core.rates import share, share_below
 
 SMALLEST_IMPROVEMENT = 1e-12
 """An AUROC that rises by less than this has only been rounded differently."""
@@ -25,33 +25,64 @@ def highest(rates: np.ndarray) -> float:
     return float(rates.max()) if rates.size else np.nan
 
 
+def _over(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return np.where(whole > 0, share(part, whole), np.inf)
+
+
+def _geomean(rates: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.exp(np.log(rates).mean(axis=-1))
+
+
+def _vary_geomean(rates: np.ndarray) -> np.ndarray:
+    logs = np.log10(np.where(rates > 0, rates, 1))
+    spread = np.abs(logs - logs.mean(axis=-1, keepdims=True)).mean(axis=-1)
+    return np.where(rates.all(axis=-1), spread, np.inf)
+
+
+def _gini(rates: np.ndarray) -> np.ndarray:
+    size, below = rates.shape[-1], np.arange(1, rates.shape[-1])
+    # The step between two neighbours is part of each difference between a lower and a higher rate.
+    differences = np.diff(np.sort(rates)) @ (below * (size - below))
+    return np.nan_to_num(share(differences, (size - 1) * rates.sum(axis=-1)))
+
+
+SPREADS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "max_minus_min": lambda rates: np.ptp(rates, axis=-1),
+    "max_over_min": lambda rates: _over(rates.max(axis=-1), rates.min(axis=-1)),
+    "max_over_mean": lambda rates: _over(rates.max(axis=-1), rates.mean(axis=-1)),
+    "max_over_geomean": lambda rates: _over(rates.max(axis=-1), _geomean(rates)),
+    "vary_geomean": _vary_geomean,
+    "gini": _gini,
+}
+"""The measures of NIST's demographic tables, along the last axis. A ratio to zero is infinite."""
+
+
+def spread(measure: str, rates: np.ndarray) -> float:
+    """Return one of `SPREADS`, or NaN if it divides by zero."""
+    rates = defined(rates)
+    found = SPREADS[measure](rates) if rates.size > 1 else np.nan
+    return float(found) if np.isfinite(found) else np.nan
+
+
 def gap(rates: np.ndarray) -> float:
     """Return the highest rate minus the lowest."""
-    rates = defined(rates)
-    return float(np.ptp(rates)) if rates.size > 1 else np.nan
+    return spread("max_minus_min", rates)
 
 
 def ratio(rates: np.ndarray) -> float:
     """Return the highest rate over the lowest, or NaN if that is zero."""
-    rates = defined(rates)
-    return float(rates.max() / rates.min()) if rates.size > 1 and rates.all() else np.nan
+    return spread("max_over_min", rates)
 
 
 def max_over_geomean(rates: np.ndarray) -> float:
     """Return the highest rate over the geometric mean, or NaN if that is zero."""
-    rates = defined(rates)
-    if rates.size < 2 or not rates.all():
-        return np.nan
-    return float(rates.max() / np.exp(np.log(rates).mean()))
+    return spread("max_over_geomean", rates)
 
 
 def gini(rates: np.ndarray) -> float:
     """Return the Gini coefficient times n / (n - 1): 0 for equal rates, 1 if one group has all."""
-    rates = defined(rates)
-    if rates.size < 2:
-        return np.nan
-    spread = np.abs(rates[:, None] - rates).sum()
-    return float(spread / (2 * (rates.size - 1) * rates.sum())) if spread else 0.0
+    return spread("gini", rates)
 
 
 def fdr(fmrs: np.ndarray, fnmrs: np.ndarray) -> float:

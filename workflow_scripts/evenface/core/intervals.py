@@ -48,8 +48,9 @@ class Estimate:
         return replace(self, **{name: array[rows] for name, array in self._arrays().items()})
 
     def mixed(self, weights: np.ndarray) -> "Estimate":
-        """Return the weighted mean of the groups after the first row, which is everyone."""
-        own, weights = self.of(np.r_[False, weights > 0]), weights[None, weights > 0]
+        """Return a mean of the groups after the first row (everyone) for each row of weights."""
+        used = np.atleast_2d(weights > 0).any(axis=0)
+        own, weights = self.of(np.r_[False, used]), np.atleast_2d(weights)[:, used]
         deviations = np.nan_to_num(own.replicates - own.value[:, None])
         sizes = {
             name: 1 / (weights**2 @ (1 / size))
@@ -57,7 +58,7 @@ class Estimate:
             if (size := getattr(own, name)) is not None
         }
         value = weights @ own.value
-        return replace(self, value=value, replicates=value + weights @ deviations, **sizes)
+        return replace(self, value=value, replicates=value[:, None] + weights @ deviations, **sizes)
 
     def with_influence(self, influence: np.ndarray) -> "Estimate":
         """Return this estimate with replicates whose `deviations` are these."""
@@ -149,6 +150,15 @@ def effective_size(rate: Estimate) -> np.ndarray:
     binomial = rate.value * (1 - rate.value)
     size = np.fmin(rate.pairs, share(binomial, rate.variance()))
     return np.where((binomial == 0) | (rate.people < 2), _size_without_errors(rate), size)
+
+
+def design_effect(rate: Estimate, repeats: float = 1) -> np.ndarray:
+    """Return how many times the variance of independent pairs each rate has.
+
+    The jackknife leaves a pair out with each of its two people, and so counts the noise of single
+    pairs twice. That noise is known to be a design effect of `repeats`, which is taken off once.
+    """
+    return np.maximum(repeats, rate.pairs / effective_size(rate) - repeats * rate.between_people)
 
 
 def _size_without_errors(rate: Estimate) -> np.ndarray:
@@ -247,8 +257,9 @@ def ratio_interval(rates: Estimate, against: np.ndarray | bool = True) -> Interv
     if rates.value.size < 2:
         return NO_INTERVAL
     others = ~np.eye(rates.value.size, dtype=bool)
-    lowest = _lowest_ratios(rates, _alpha_for_each_pair(rates))[others & _lower(rates, against)]
-    least = _lowest_ratios(rates, ALPHA)[others].min()
+    lowest = _lowest_ratios(rates, rates, _alpha_for_each_pair(rates))
+    lowest = lowest[others & _lower(rates, against)]
+    least = _lowest_ratios(rates, rates, ALPHA)[others].min()
     return lowest.max(initial=1, keepdims=True), np.array([1 / least if least > 0 else np.inf])
 
 
@@ -257,15 +268,24 @@ def _lower(rates: Estimate, against: np.ndarray | bool) -> np.ndarray | bool:
     return against if (against & (rates.value < rates.value.max())).any() else True
 
 
-def _lowest_ratios(rates: Estimate, alpha: float) -> np.ndarray:
-    """Return, in row i and column j, the lower limit of rate i over rate j."""
-    value = rates.value
-    low, high = rate_interval(rates, alpha)
-    down, up = value - low, high - value
+def quotient_interval(rates: Estimate, baseline: Estimate, alpha: float = ALPHA) -> Interval:
+    """Return the interval on each rate over the baseline's rate in the same row.
+
+    An FMR's upper limit gets more room, as in `reported_interval`.
+    """
+    with np.errstate(divide="ignore"):
+        high = 1 / _lowest_ratios(baseline, rates, alpha / (1 + rates.between_people)).diagonal()
+    return _lowest_ratios(rates, baseline, alpha).diagonal().copy(), high
+
+
+def _lowest_ratios(first: Estimate, second: Estimate, alpha: float) -> np.ndarray:
+    """Return, in row i and column j, the lower limit of the first's rate i over the second's j."""
+    down = first.value - rate_interval(first, alpha)[0]
+    up = rate_interval(second, alpha)[1] - second.value
     # It is the smaller positive root of a x^2 - 2 b x + c.
-    a = value**2 - up**2
-    b = np.outer(value, value) - _correlations(rates, rates) * np.outer(down, up)
-    c = (value**2 - down**2)[:, None]
+    a = second.value**2 - up**2
+    b = np.outer(first.value, second.value) - _correlations(first, second) * np.outer(down, up)
+    c = (first.value**2 - down**2)[:, None]
     return np.nan_to_num(share(c, b + np.sqrt(np.maximum(b**2 - a * c, 0))))
 
 

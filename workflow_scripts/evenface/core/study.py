@@ -165,8 +165,13 @@ class Study:
             return self.source_of(self.listed["score"].to_numpy(), ())
         return self.source_of(self.held_out(self.logits[method]), self.fits.get(method, ()))
 
-    def source_of(self, listed_scores: np.ndarray, fits: Sequence[Calibrator]) -> PairSource:
-        """Return `source` for these scores of the list, and a fit to score each fold's others."""
+    def source_of(
+        self, listed_scores: np.ndarray, fits: Sequence[Calibrator], as_calibrator: bool = False
+    ) -> PairSource:
+        """Return `source` for these scores of the list, and a fit to score each fold's others.
+
+        With `as_calibrator` and no fits, the raw score gets the pairs that a calibrator would.
+        """
         listed, faces, asked = self.pairs.assign(score=listed_scores), self.faces, self.counting
         if self.embeddings is None or not self.generated:
             return ListedPairs(listed, faces=faces)
@@ -177,9 +182,11 @@ class Study:
             further = HeldOutImpostors(faces, vectors, balanced, wanted, asked.seed)
             return ListedPairs(listed, further, fits, faces, vectors, norms)
         rescore, across = held_out_logits(fits, faces, vectors, norms), self.across_groups
+        if as_calibrator:
+            rescore = rescore or (lambda fold, block: block)
         if math.isinf(wanted):
             return every_pair.EveryPair(faces, vectors, across, rescore)
-        budget = every_pair.CALIBRATOR_BUDGET if fits else every_pair.RAW_BUDGET
+        budget = every_pair.CALIBRATOR_BUDGET if rescore else every_pair.RAW_BUDGET
         return every_pair.EveryPair(
             faces, vectors, across, rescore, budget, int(wanted), asked.seed
         )
@@ -195,6 +202,11 @@ class Study:
         """Return the operating point of a row of a table of `audit`."""
         own = math.isnan(row["target_fmr"]) and "=" in self.counting.match_rule
         return Point(signed(row["threshold"], self.higher_is_same), row["target_fmr"], own)
+
+    def in_use(self, thresholds: Sequence[float], match_rule: str) -> list[Point]:
+        """Return the raw score's points for the config's keys of these names."""
+        inclusive = "=" in match_rule
+        return [Point(signed(one, self.higher_is_same), inclusive=inclusive) for one in thresholds]
 
     def counter(self, method: str) -> "ErrorCounter":
         """Return what counts a method's errors. The raw score's is kept for the next analysis."""
@@ -215,10 +227,7 @@ class ErrorCounter:
         targets, self._neighbours = points_and_neighbours(
             self.source, asked.target_fmr, self._shares
         )
-        self.points = [
-            Point(signed(threshold, study.higher_is_same), inclusive="=" in asked.match_rule)
-            for threshold in (asked.thresholds if method == RAW else ())
-        ] + targets
+        self.points = study.in_use(asked.thresholds, asked.match_rule) * (method == RAW) + targets
 
     def count(
         self, breakdowns: Mapping[str, Breakdown] | None = None, watch: Watch | None = None

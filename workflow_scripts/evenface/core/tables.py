@@ -6,21 +6,24 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from evenface.core import fairness, intervals
+from evenface.core import fairness, intervals, sample_size
 from evenface.core.breakdowns import GROUP
 from evenface.core.counting import Counts, Point
 from evenface.core.intervals import Estimate
-from evenface.core.support import MIN_ERRORS, MIN_PEOPLE, enough, enough_errors, expected_fnmr
+from evenface.core.support import enough, enough_errors, expected_fnmr
 from evenface.groups import ALL, NOT_IN_GAPS
 
 GAP_COLUMNS = [
     *("attribute", "target_fmr", "threshold", "rate", "worst_group", "worst", "best_group", "best"),
     *("ratio", "ratio_low", "ratio_high", "gap", "gap_low", "gap_high", "significant"),
-    *("raised_group", "raised"),
+    *("raised_group", "raised", "people_needed"),
 ]
 CLAIMS = {"fmr": 1, "fnmr": 2}
 """FMR is the question that an audit asks. FNMR is a second look, and takes more evidence."""
-SINCE_VERSION_2 = ("weight", "impostors_available", "genuine_represented", "reached", "tied")
+SINCE_VERSION_2 = (
+    *("weight", "impostors_available", "genuine_represented", "reached", "tied"),
+    *("fmr_people_for_precision", "fnmr_people_for_precision"),
+)
 """These columns come last, so that the others keep their places."""
 REACHED = 0.9
 """A target is reached if everyone's FMR is this share of it. Ties or few pairs can prevent that."""
@@ -97,9 +100,13 @@ def operating_points(
         supported = (
             enough(np.zeros(len(names)), fmr.pairs, people, expected) if at_target else fmr_holds
         )
-        needed = _people_needed(fmr.pairs, could_give, people, expected, available is not None)
+        needed = sample_size.for_errors(
+            fmr.pairs, could_give, people, expected, available is not None
+        )
         if counts.shares:  # everyone's pairs are then worth fewer than their number
-            needed[0] = _people_needed(fmr.pairs, np.nan, people, expected, bool(available))[0]
+            needed[0] = sample_size.for_errors(
+                fmr.pairs, np.nan, people, expected, bool(available)
+            )[0]
         lowest, fnmr_limits = counts.lowest_match[index], fnmr_interval(counts, attribute, index)
         columns = {
             "attribute": attribute,
@@ -124,27 +131,11 @@ def operating_points(
             "genuine_represented": genuine.represented().round().astype(np.int64),
             "reached": int(_reached(point, fmr)),
             "tied": counts.tied[index] if counts.tied else np.nan,
+            "fmr_people_for_precision": sample_size.for_precision(fmr, people),
+            "fnmr_people_for_precision": sample_size.for_precision(fnmr, genuine.people()),
         }
         parts.append(pd.DataFrame(columns))
     return pd.concat(parts, ignore_index=True)
-
-
-def _people_needed(
-    pairs: np.ndarray,
-    available: np.ndarray | float,
-    people: np.ndarray,
-    rate: float,
-    generated: bool,
-) -> np.ndarray:
-    """Return about how many people like these would give enough pairs for `rate`.
-
-    Generated pairs grow with the square of the people, and a given list with their number.
-    """
-    pairs = np.where(np.isnan(available), pairs, available)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        factor = (MIN_ERRORS / (np.float64(rate) * pairs)) ** (0.5 if generated else 1)
-        needed = np.maximum(np.ceil(people * factor), MIN_PEOPLE)
-    return np.where(np.isfinite(needed), needed, np.nan)
 
 
 def gaps(counts: Counts, attribute: str) -> Iterator[tuple]:
@@ -153,7 +144,8 @@ def gaps(counts: Counts, attribute: str) -> Iterator[tuple]:
     The best cell is the lowest of those with enough pairs to support their rate, and nothing is
     set against any other. `significant` is 1 if the worst cell lies above such a cell by more than
     chance, allowing for the number of points. `raised_group` is the highest cell that does: a tiny
-    one may have the worst rate and prove nothing.
+    one may have the worst rate and prove nothing. If none does, `people_needed` is what the worst
+    and the best cell would take for a gap between them to be found.
     """
     names = np.array([ALL, *counts.breakdowns[attribute].names], dtype=object)
     for index, point in enumerate(counts.points):
@@ -162,24 +154,37 @@ def gaps(counts: Counts, attribute: str) -> Iterator[tuple]:
         for rate, everyone, supported in zip(CLAIMS, estimates, holds, strict=True):
             compared = ~np.isin(names, [ALL, *NOT_IN_GAPS]) & ~np.isnan(everyone.value)
             if compared.sum() > 1:
-                cells = everyone.of(compared), names[compared], supported[compared]
+                people = (counts.impostor if rate == "fmr" else counts.genuine)[attribute].people()
+                cells = (
+                    everyone.of(compared),
+                    names[compared],
+                    supported[compared],
+                    people[compared],
+                )
                 found = _gap(*cells, CLAIMS[rate] * len(counts.points))
                 yield attribute, point.target, point.threshold, rate, *found
 
 
-def _gap(rates: Estimate, names: np.ndarray, supported: np.ndarray, claims: int) -> tuple:
+def _gap(
+    rates: Estimate, names: np.ndarray, supported: np.ndarray, people: np.ndarray, claims: int
+) -> tuple:
     worst = rates.value.argmax()
     others = supported & (np.arange(len(names)) != worst)
     best = np.where(others, rates.value, np.inf).argmin()
     ends = np.array([rates.value[worst], rates.value[best] if others.any() else np.nan])
     raised = intervals.above_another(rates, claims, supported)
     shown = np.where(raised, rates.value, -1).argmax()
+    needed, two = np.nan, np.array([worst, best])
+    if others.any() and not raised.any():
+        comparisons = claims * math.comb(len(names), 2)
+        needed = sample_size.for_ratio(rates.at(two), people[two], comparisons)
     return (
         *(names[worst], ends[0], names[best] if others.any() else "", ends[1]),
         *(fairness.ratio(ends), *np.concatenate(intervals.ratio_interval(rates, supported))),
         *(fairness.gap(ends), *np.concatenate(intervals.gap_interval(rates, supported))),
         int(raised[worst]),
         *((names[shown], rates.value[shown]) if raised.any() else ("", np.nan)),
+        needed,
     )
 
 

@@ -1,13 +1,17 @@
 """The calibrators that were saved for production, and their thresholds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
 
 from evenface import wording
 from evenface.calibrators.production import ShippedCalibrator
 from evenface.core.results import Results, Value
+from evenface.groups import ALL
 from evenface.report import cells
 from evenface.report.exhibits import Cell, Section, Table
+from evenface.report.study_tables import group_headings, rate_of
 
 
 def shipping_section(results: Results, shipped: Sequence[ShippedCalibrator]) -> Section:
@@ -41,4 +45,25 @@ def shipping_section(results: Results, shipped: Sequence[ShippedCalibrator]) -> 
         "confidence on new people like these, so they are stricter than those above."
     )
     table = Table("saved_thresholds", "Saved thresholds", caption, headings, rows)
-    return Section("Calibrators to ship", [table], introduction)
+    return Section("Calibrators to ship", [table, *_by_group(results, shipped)], introduction)
+
+
+def _by_group(results: Results, shipped: Sequence[ShippedCalibrator]) -> Iterator[Table]:
+    """Yield each group's rates at the thresholds that were saved for each target."""
+    rates = pd.DataFrame([{"name": one.name} | row for one in shipped for row in one.group_rates])
+    caption = (
+        f"{results.subject} In percent, on the same held-out pairs. The threshold keeps its target "
+        f"for everyone together, and not for each group. {cells.INTERVALS}"
+    )
+    for target, own in rates.groupby("target_fmr") if len(rates) and results.groups else ():
+        groups, rows = [ALL, *results.groups], []
+        for name, points in own.fillna(math.nan).groupby("name", sort=False):
+            points = points.set_index("group").reindex(groups)
+            for rate in ("fmr", "fnmr"):
+                rows.append([*cells.method_names([str(name)]), Cell.name(rate.upper(), rate)])
+                rows[-1] += [
+                    cells.measured(rate_of(row, rate), rate) for _, row in points.iterrows()
+                ]
+        headings = {"calibrator": "Calibrator", "rate": "Rate"} | group_headings(groups, "rate")
+        title = f"Each group at the saved threshold for {wording.rate(target)}"
+        yield Table(f"saved_by_group_{target:g}", title, caption, headings, rows, names=2)

@@ -7,6 +7,7 @@ import pandas as pd
 from evenface import wording
 from evenface.core.names import DELTA, FOLD_MEAN, POOLED, RAW, at
 from evenface.core.results import Results, Value, Where
+from evenface.core.sample_size import rounded_up
 from evenface.groups import ALL, NOT_IN_GAPS
 from evenface.report import cells
 from evenface.report.exhibits import Cell
@@ -34,7 +35,7 @@ def by_group(results: Results, methods: Sequence[str], metric: str, scope: str =
     """A row for each method and a column for each group."""
     groups = [ALL, *results.groups]
     columns = [cells.column(results, methods, metric, group, scope) for group in groups]
-    headings = {"calibrator": "Calibrator"} | _group_headings(groups)
+    headings = {"calibrator": "Calibrator"} | group_headings(groups)
     return headings, cells.as_rows([cells.method_names(methods), *columns])
 
 
@@ -44,7 +45,7 @@ def group_auroc(results: Results) -> Body:
     groups = [group for group in results.groups if group not in NOT_IN_GAPS]
     wanted = [*(("auroc", group) for group in groups), ("mean_auroc", ALL), ("min_auroc", ALL)]
     columns = [cells.column(results, methods, *one, FOLD_MEAN, ranked=True) for one in wanted]
-    headings = {"calibrator": "Calibrator"} | _group_headings(groups)
+    headings = {"calibrator": "Calibrator"} | group_headings(groups)
     headings |= {"mean_auroc": "Average", "min_auroc": "Lowest"}
     return headings, cells.as_rows([cells.method_names(methods), *columns])
 
@@ -62,7 +63,9 @@ def error_counts(points: pd.DataFrame, nameless: bool) -> Body:
     }
     if (points["failed_share"] > 0).any():
         headings |= {"failed_share": "Failed (%)", "fnmr_with_failures": "FNMR with failures (%)"}
-    if points["people_needed"].notna().any():
+    needed = points["people_needed"].where(points["fmr_supported"] == 0).map(rounded_up)
+    points = points.assign(people_needed=needed)
+    if needed.notna().any():
         headings["people_needed"] = f"Too small: {'pairs' if nameless else 'people'} needed"
     rows = []
     for group, point in points.iterrows():
@@ -90,7 +93,7 @@ def points_by_group(results: Results, name: str, where: Where) -> Body:
         ]
         for method, label in zip(results.methods, cells.method_names(results.methods), strict=True)
     ]
-    return {"calibrator": "Calibrator"} | _group_headings([ALL, *results.groups]), rows
+    return {"calibrator": "Calibrator"} | group_headings([ALL, *results.groups]), rows
 
 
 def overall(results: Results) -> Body:
@@ -115,7 +118,7 @@ def changes_by_group(results: Results, methods: Sequence[str], target: float) ->
             changes = (results.change(method, name, target, group) for group in groups)
             rows.append([label, Cell.name(name.upper(), name)])
             rows[-1] += [cells.measured(change, DELTA[name]) for change in changes]
-    return {"calibrator": "Calibrator", "rate": "Rate"} | _group_headings(groups, "rate"), rows
+    return {"calibrator": "Calibrator", "rate": "Rate"} | group_headings(groups, "rate"), rows
 
 
 def rate_of(point: pd.Series, name: str) -> Value:
@@ -149,6 +152,7 @@ def group_fits(fits: pd.DataFrame) -> Body:
     return headings, cells.as_rows(columns)
 
 
-def _group_headings(groups: Sequence[str], *taken: str) -> dict[str, str]:
+def group_headings(groups: Sequence[str], *taken: str) -> dict[str, str]:
+    """Return a column for each group, under a name that none of the table's others has."""
     own = ("calibrator", "mean_auroc", "min_auroc", *taken)
     return {f"group {name}" if name in own else name: wording.group_label(name) for name in groups}

@@ -20,6 +20,7 @@ NAMES = {
     *("change", "matched_by"),
     *("reference", "condition", "discards", "sides", "value_a", "value_b"),
     "curve",
+    "measure",
 }
 
 

@@ -11,12 +11,12 @@ from evenface.core.population import PAIRS
 from evenface.core.results import Results, Where
 from evenface.groups import ALL, MIXED, NOT_IN_GAPS
 from evenface.protocol.roles import ENROLMENT, PROBE
+from evenface.verdict.too_small import MOST_LISTED, too_small, too_small_for_gap
 from evenface.wording import factor, listed, percent
 from evenface.wording import rate as round_rate
 
 ERRORS = {"fmr": "false matches", "fnmr": "false non-matches"}
 GAP_KEYS = ("worst_group", "worst", "best_group", "best", "ratio", "ratio_low", "ratio_high")
-MOST_LISTED = 5
 FEWEST_FOR_COUPLES = 5
 """Of fewer false matches, two couples give most by chance."""
 
@@ -47,10 +47,14 @@ def finding(results: Results, where: Where) -> dict[str, Any]:
     sentences = [
         _overall(everyone, where),
         *_not_reached(everyone, where),
-        *(_gap(row, points, rate) for rate, row in told),
+        *(
+            text
+            for rate, row in told
+            for text in (_gap(row, points, rate), *too_small_for_gap(row, unit))
+        ),
         *_couples(points.drop(ALL) if results.groups else points),
         *_other_breakdowns(gaps),
-        *_too_small(more, unit, where),
+        *too_small(points, where, unit, [found["fmr"].get("raised_group")]),
     ]
     return found | {"text": " ".join(sentences)}
 
@@ -220,21 +224,3 @@ def _other_breakdowns(gaps: pd.DataFrame) -> Iterator[str]:
             f"By {gap['attribute']}, '{gap['raised_group']}' has {amount} {ERRORS[gap['rate']]} "
             f"({percent(gap['raised'])}, against {percent(gap['best'])} for '{gap['best_group']}')."
         )
-
-
-def _too_small(more: dict[str, float], unit: str, where: Where) -> Iterator[str]:
-    def remedy(count: float) -> str:
-        if math.isnan(count):
-            return ""
-        if not count:
-            return " (raise `evaluation_impostors`)"
-        return f" (about {float(f'{count:.2g}'):,.0f} more {unit} needed)"
-
-    if ALL in more:
-        yield f"The data is too small to measure this FMR{remedy(more[ALL])}."
-    elif more:
-        groups = [f"'{group}'{remedy(count)}" for group, count in more.items()]
-        if len(groups) > MOST_LISTED + 1:
-            groups[MOST_LISTED:] = [f"{len(groups) - MOST_LISTED} other groups"]
-        low = "everyone's" if where.in_use else "the target"
-        yield f"An FMR as low as {low} could not be measured in {listed(groups)}."

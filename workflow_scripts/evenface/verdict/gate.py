@@ -11,9 +11,13 @@ from evenface.core.results import Results, Tables
 from evenface.core.tables import counting_failures
 from evenface.groups import ALL, NOT_IN_GAPS
 from evenface.verdict import of_analyses
-from evenface.wording import factor, percent
+from evenface.verdict.too_small import holding_back
+from evenface.wording import factor, listed, percent
 
-LIMITS = ("max_fmr_ratio", "max_fnmr_ratio", "max_fmr", "max_fnmr")
+LIMITS = (
+    *("max_fmr_ratio", "max_fnmr_ratio", "max_fmr", "max_fnmr"),
+    *("max_fmr_over_everyone", "max_fnmr_over_everyone"),
+)
 ENDINGS = {"estimate": "", "lower_limit": "_low", "upper_limit": "_high"}
 
 
@@ -44,15 +48,17 @@ def _checks(results: Results, gate: Mapping[str, Any]) -> Iterator[dict[str, Any
     for where in in_use or [where for where in results.wheres if not where.in_use]:
         points, gaps = results.points(method, where), results.gaps_at(method, where)
         for limit in (limit for limit in LIMITS if limit in gate):
-            rate, is_ratio = limit.split("_")[1], limit.endswith("ratio")
-            written, value = factor if is_ratio else percent, math.nan
+            _, rate, *kind = limit.split("_")
+            written, value = factor if kind else percent, math.nan
             try:
                 _check_measured(points, rate)
-                what, value = (
-                    _ratio(points, gaps, rate, how)
-                    if is_ratio
-                    else highest_rate(_without_strays(results, points, rate), rate, how)
-                )
+                if kind == ["ratio"]:
+                    what, value = _ratio(points, gaps, rate, how)
+                elif kind:
+                    measures = where.of(results.tables["differentials"])
+                    what, value = _over_everyone(measures, method, rate, how)
+                else:
+                    what, value = highest_rate(_without_strays(results, points, rate), rate, how)
                 shown = "unbounded" if math.isinf(value) else written(value)
                 outcome = f"{what} is {shown}, and the limit is {written(gate[limit])}"
             except _UnmeasuredError as cause:
@@ -75,7 +81,9 @@ def _check_measured(points: pd.DataFrame, rate: str) -> None:
         kind = "impostor" if rate == "fmr" else "genuine"
         raise _UnmeasuredError(f"'{group}' has no scored {kind} pairs")
     if not math.isnan(points["target_fmr"][ALL]) and not points["supported"][ALL]:
-        raise _UnmeasuredError("the data is too small for this target")
+        groups = [f"'{group}'" for group in holding_back(points).index]
+        data = f"the data of {listed(groups)}" if groups else "the data"
+        raise _UnmeasuredError(f"{data} is too small for this target")
     if points["fmr"][ALL] < points["target_fmr"][ALL] / 2:
         raise _UnmeasuredError("tied scores keep the FMR below half of this target")
 
@@ -95,6 +103,25 @@ def _ratio(points: pd.DataFrame, gaps: pd.DataFrame, rate: str, how: str) -> tup
     halves = 0.5 / compared["impostors" if rate == "fmr" else "genuine"]
     lowest = compared[rate].mask(compared[rate] == 0, halves).min()
     return f"{what}, with half an error for a group that has none,", gap["worst"] / lowest
+
+
+def _over_everyone(measures: pd.DataFrame, method: str, rate: str, how: str) -> tuple[str, float]:
+    """As in `highest_rate`, a group whose rate rests on few pairs goes by its upper limit."""
+    own = measures[["calibrator", "attribute", "rate"]] == (method, "group", rate)
+    measures = measures[own.all(axis=1)]
+    groups = measures[measures["measure"] == "over_everyone"].set_index("group")
+    if groups.empty:
+        raise _UnmeasuredError("there are no two groups to compare")
+    if groups["value"].isna().any():
+        raise _UnmeasuredError("no group has any errors")
+    if how == "lower_limit":  # which allows for the number of groups
+        low = measures.loc[measures["measure"] == "max_over_everyone", "value_low"].iloc[0]
+        return f"the lower limit of the highest group {rate.upper()} over everyone's", low
+    by_limit = (groups["supported"] == 0) | (how == "upper_limit")
+    ratios = groups["value"].mask(by_limit, groups["value_high"])
+    group = ratios.idxmax()
+    what = f"the {rate.upper()} of '{group}' over everyone's"
+    return "the upper limit of " * bool(by_limit[group]) + what, ratios[group]
 
 
 def _without_strays(results: Results, points: pd.DataFrame, rate: str) -> pd.DataFrame:

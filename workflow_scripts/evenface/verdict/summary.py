@@ -15,6 +15,7 @@ from evenface.verdict.findings import caveats, finding, pairs_counted
 from evenface.verdict.gate import judge
 from evenface.verdict.models import choose_model
 from evenface.verdict.slips import at_chance, unlikely_thresholds
+from evenface.verdict.today import at_your_fmr
 
 
 def summarise(
@@ -42,12 +43,15 @@ def summarise(
                 "model": results.model,
                 "findings": [finding(results, where) for where in results.wheres],
                 "caveats": list(caveats(results)),
-                "calibrator": choose_calibrator(results),
+                "calibrator": choice,
                 "warnings": [*at_chance(results), *unlikely_thresholds(results)],
                 "counted": pairs_counted(results),
-                "analyses": list(of_analyses.findings(results)),
+                "analyses": [
+                    *of_analyses.findings(results),
+                    *at_your_fmr(results, choice["recommended"]),
+                ],
             }
-            for results in studies
+            for results, choice in zip(studies, map(choose_calibrator, studies), strict=True)
         ],
         "models": list(choices.values()),
         "analyses": [found for one in spanning for found in of_analyses.findings(one)],

@@ -24,7 +24,7 @@ def intervals(studies: int) -> None:
     for name, (kind, *study) in SETTINGS.items():
         found, named = coverage(kind, Population(kind, 18_000), studies, *study)
         print(f"\n{name}\n{found.groupby('rate').agg(['min', 'max']).round(3)}")
-        print(f"Studies that name a group: {named.max(axis=1).mean():.1%}", flush=True)
+        print(f"Studies that name a group: {named.to_dict()}", flush=True)
 
 
 def thresholds(studies: int) -> None:

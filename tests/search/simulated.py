@@ -109,15 +109,14 @@ class Population:
 
 
 def coverage(kind, population, studies, people, sizes, target):
-    """Return each rate's coverage and width, and how often a study named each group as raised."""
+    """Return each rate's coverage and width, and how often a study named a group as raised."""
     tables = [kind.study(seed, people, sizes, target) for seed in range(studies)]
     keys = ["rate", "size", "rank", "group"]
     rows = [row for table in tables for row in population.covered(table)]
     found = pd.DataFrame(rows, columns=[*keys, "error", "width", "covered"]).groupby(keys)
     result = found[["covered"]].mean()
     result["width"] = found["width"].mean() / (3.92 * found["error"].std())
-    named = pd.DataFrame([table.groupby("group")["raised"].max() for table in tables])
-    return result, named
+    return result, pd.DataFrame([one[["raised", "returned_raised"]].max() for one in tables]).mean()
 
 
 def fpirs_of_saved(path, population):

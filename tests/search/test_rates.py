@@ -59,6 +59,10 @@ class Brute:
                 rates.append(np.mean([max(map(scores.get, g)) > threshold for g in galleries]))
         return np.mean(rates)
 
+    def returned(self, threshold, group):
+        others = [(n, s) for name, own in self.probes for n, s in own.items() if n != name]
+        return np.mean([s > threshold for n, s in others if group in ("all", self.group[n])])
+
     def fnir(self, size, threshold, rank, group="all"):
         return np.mean(
             [
@@ -100,6 +104,7 @@ def test_a_replicate_leaves_a_person_out_as_probe_and_as_entry():
     point = SearchPoint(4, 0.4)
     counts = SearchCounts(searches_of(table, vectors), [point], [2])
     estimates = counts.fpir(point), counts.equal_mix(point), counts.fnir(point, 2)
+    estimates += (counts.returned(0.4),)
     for person in range(9):
         kept = (table["identity"] != str(person)).to_numpy()
         brute = Brute(table[kept].reset_index(drop=True), vectors[kept])
@@ -109,7 +114,8 @@ def test_a_replicate_leaves_a_person_out_as_probe_and_as_entry():
                 one.value[row] + (one.replicates[row, person] - one.value[row]) * 3 / 8
                 for one in estimates
             ]
-            assert found == pytest.approx([*expected, brute.fnir(*point, 2, group)])
+            expected += brute.fnir(*point, 2, group), brute.returned(0.4, group)
+            assert found == pytest.approx(expected)
 
 
 def test_chances_are_hypergeometric_at_full_size():

@@ -49,8 +49,8 @@ def test_the_verdict_names_the_crowded_group_and_the_gate_limits_it(result):
     told = result.summary["studies"][0]["analyses"]
     at_threshold, at_target = (one for one in told if one["analysis"] == "identification")
     assert (at_threshold["threshold"], at_target["target_fpir"]) == (0.65, 0.05)
-    assert at_target["named_group"] == "c"
-    assert "people of 'c' were wrongly returned most often" in at_target["text"]
+    assert at_target["named_group"] == at_target["returned_group"] == "c"
+    assert "people of 'c' are wrongly returned most often" in at_target["text"]
     highest = rates.query("threshold == 0.65 and group == 'c'")["fpir"].tolist()
     checks = result.summary["gate"]["checks"]
     assert [check["value"] for check in checks] == highest
@@ -156,3 +156,10 @@ def test_what_cannot_be_searched_is_refused(data):
         evenface.measure(scores, search={}, **QUICK)
     with pytest.raises(InputError, match="Add `search`"):
         evenface.measure(*data, gate={"max_fpir": 0.01}, **QUICK)
+
+
+def test_people_without_groups_get_everyones_rates_at_the_usual_sizes():
+    table, vectors = KIND.draw(0, 40)
+    found = evenface.measure(table.assign(group=""), vectors, search={}, **QUICK)
+    assert found.identification["gallery_size"].unique().tolist() == [10, 39]
+    assert "In a gallery of 39 at a target FPIR of 1%" in repr(found)

@@ -55,6 +55,10 @@ ANALYSIS = Analysis(
     limits={"max_fpir": {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}},
     order=25,
 )
+WHOLE = (
+    *("gallery_size", "rank", "searches", "mated_searches", "people"),
+    *("supported", "fnir_supported", "raised", "returned_raised"),
+)
 
 
 @dataclass
@@ -90,8 +94,11 @@ def run(study: Study, settings: Settings, method: str) -> Tables:
 
 
 def gather(stacked: Tables, settings: Settings) -> Tables:
-    """The methods' tables need nothing more."""
-    return stacked
+    """Keep counts whole, which stacking does not do where a calibrator has no rows."""
+    return {
+        name: table.astype({column: int for column in WHOLE if column in table})
+        for name, table in stacked.items()
+    }
 
 
 def sections(results: Results, figures: Path) -> list[Section]:

@@ -158,7 +158,6 @@ class SearchCounts:
     Attributes:
         names: of the rows. A search counts under the group of its probe.
         people: in each row, those who search, and those who search for their own entry.
-        returned: for each threshold of `points`, the strangers above it, by the entry's group.
     """
 
     def __init__(
@@ -174,16 +173,19 @@ class SearchCounts:
         self._cell_of_entry = groups.map(self.names.index).to_numpy()
         self._mixed = np.unique(self._cell_of_entry[~groups.isin(NOT_IN_GAPS)])
         in_pools = [
-            np.bincount(self._cell_of_entry[pool.index], minlength=len(self.names))[self._mixed]
+            np.bincount(self._cell_of_entry[pool.index], minlength=len(self.names))
             for pool in searches.pools.values()
         ]
-        self._most_of_each = int(np.min(in_pools)) - 1 if len(self._mixed) > 1 else 0
+        fewest = np.min(in_pools, axis=0)[self._mixed]
+        self._most_of_each = int(fewest.min()) - 1 if len(fewest) > 1 else 0
         self._thresholds = np.unique([*(point.threshold for point in points), *further])
         shape = len(self.names), gallery.columns
         self._probes, self._mated = np.zeros(shape), np.zeros(shape)
         self._errors: Mapping[tuple, np.ndarray] = defaultdict(lambda: np.zeros(shape))
         self._totals: Mapping[tuple, np.ndarray] = defaultdict(lambda: np.zeros(shape[0]))
-        self.returned = {point.threshold: np.zeros(shape[0]) for point in points}
+        self._compared = np.zeros(shape)
+        self._returned = {point.threshold: np.zeros(shape) for point in points}
+        self._enrolled = _with_everyone(np.sum(in_pools, axis=0))
         lowest = self._thresholds.min(initial=np.inf)
         self._ranked = [self._add(block) for block in searches.above(lambda: lowest)]
         self.people = [
@@ -207,6 +209,11 @@ class SearchCounts:
     def fnir(self, point: SearchPoint, rank: int) -> Estimate:
         """Return the share of mated searches whose mate is not returned within this rank."""
         return self._estimate(("fnir", point, rank), self._mated)
+
+    def returned(self, threshold: float) -> Estimate:
+        """Return, by the group of the entry, the share of strangers' probes that it matches."""
+        errors, pairs = _with_everyone(self._returned[threshold]), _with_everyone(self._compared)
+        return jackknife(errors, pairs, np.minimum(self._enrolled, self.people[0][0]), 2)
 
     def fpir_value(self, size: int, threshold: float) -> np.ndarray:
         """Return the FPIR alone, at any size that the searches allow."""
@@ -250,10 +257,15 @@ class SearchCounts:
         above = passed[:, :0:-1].cumsum(axis=1, dtype=np.int32)[:, ::-1]
         searches = np.bincount(block.column, minlength=width)
         self._probes[cell] += searches
-        for threshold, returned in self.returned.items():
+        self._compared += np.outer(np.bincount(cells, minlength=len(self.names)), searches)
+        np.add.at(self._compared, (cells, columns), len(block.column))
+        if block.mate is not None:
+            np.add.at(self._compared, (cells[block.mate], block.column), -2)
+        for threshold, returned in self._returned.items():
             high = scores > threshold
             marked = _Marked.of(block, probe[high], entry[high], block.strangers)
-            returned += _with_everyone(np.bincount(cells[marked.entry], minlength=len(returned)))
+            for people in (block.column[marked.probe], columns[marked.entry]):
+                np.add.at(returned, (cells[marked.entry], people), 1)
             for point in (point for point in self._points if point.threshold == threshold):
                 size = point.size
                 tally(("fpir", point), marked.chance(size), marked.changes(block, 1.0, size))

@@ -69,11 +69,10 @@ class SearchTables:
         steady = not at_target or enough_errors(target * fpir.pairs[0])
         expected = target if at_target else fpir.value[0]
         large = enough(fpir.value, fpir.pairs, counts.people[0], expected)
-        compared = ~np.isin(counts.names, [ALL, *NOT_IN_GAPS]) & (fpir.pairs > 0)
-        raised, returned = np.zeros(len(compared), dtype=int), counts.returned[point.threshold]
-        if compared.sum() > 1:
-            claims = len(self._rows)
-            raised[compared] = intervals.above_another(fpir.of(compared), claims, large[compared])
+        returned = counts.returned(point.threshold)
+        hits = np.nan_to_num(returned.value * returned.pairs)
+        entries_enough = enough(returned.value, returned.pairs, returned.people, returned.value[0])
+        raised, returned_raised = self._raised(fpir, large), self._raised(returned, entries_enough)
         for rank in self._ranks:
             fnir = counts.fnir(point, rank)
             holds = enough(fnir.value, fnir.pairs, counts.people[1], expected_fnmr(fnir.value[0]))
@@ -91,11 +90,20 @@ class SearchTables:
                 "mated_searches": fnir.pairs.astype(int),
                 "people": counts.people[0],
                 "raised": raised,
-                "returned_share": share(returned, returned[0]),
+                "returned_share": share(hits, hits[0]),
+                "returned_raised": returned_raised,
                 "equal_mix_entries": counts.of_each_group(point.size) or math.nan,
                 **_with_limits("equal_mix_fpir", equal, intervals.reported_interval(equal)),
             }
             yield pd.DataFrame(columns)
+
+    def _raised(self, rates: Estimate, large: np.ndarray) -> np.ndarray:
+        """Return 1 for each group that lies above a `large` one by more than chance."""
+        compared = ~np.isin(self._counts.names, [ALL, *NOT_IN_GAPS]) & (rates.pairs > 0)
+        raised, claims = np.zeros(len(compared), dtype=int), len(self._rows)
+        if compared.sum() > 1:
+            raised[compared] = intervals.above_another(rates.of(compared), claims, large[compared])
+        return raised
 
     def _fnir_limits(
         self, fnir: Estimate, fpir: Estimate, target: float, point: SearchPoint, rank: int

@@ -37,7 +37,6 @@ def counts_of(results: Results, method: str = RAW) -> pd.DataFrame:
 def findings(results: Results) -> list[dict[str, Any]]:
     """Say what the raw score does in the largest gallery, at each threshold and target."""
     counts, found = counts_of(results), []
-    enrolled = counts["entries"][ALL]
     for where, rows in settings_of(results):
         size, rank = int(rows["gallery_size"].max()), int(rows["rank"].min())
         rows = rows[rows["rank"] == rank].set_index("group")
@@ -47,14 +46,16 @@ def findings(results: Results) -> list[dict[str, Any]]:
         raised = groups[groups["raised"] == 1].sort_values(["gallery_size", "fpir"])
         named = raised.index[-1] if len(raised) else None
         shown_at = int(raised["gallery_size"].iloc[-1]) if named else size
+        returned = _most_returned(groups, counts["entries"] / counts["entries"][ALL])
         groups = groups[groups["gallery_size"] == shown_at]
-        groups = groups.assign(gallery_share=groups.index.map(counts["entries"]) / enrolled)
         sentences = [
             f"In a gallery of {size:,} at {title_of(where)}, {_with_limits(everyone, 'fpir')} of "
             "the searches for someone who is not enrolled return a wrong person (FPIR).",
             *_misses(everyone, rank),
             *_by_group(groups, named, f" in a gallery of {shown_at:,}" * (shown_at < size)),
         ]
+        if len(groups) > 1 and everyone["fpir"]:
+            sentences.append(_of_entries(returned, size))
         if not everyone["supported"]:
             sentences.append(f"{everyone['searches']:,.0f} searches are too few for so low a rate.")
         found.append(
@@ -63,6 +64,7 @@ def findings(results: Results) -> list[dict[str, Any]]:
                 "target_fpir": where.target,
                 **everyone[["threshold", "fpir", "fnir"]].to_dict(),
                 "named_group": named,
+                "returned_group": None if returned is None else returned.name,
                 "text": " ".join(sentences),
             }
         )
@@ -104,14 +106,27 @@ def _by_group(groups: pd.DataFrame, named: str | None, place: str) -> Iterator[s
         )
         if named != worst:
             yield f"The FPIR of '{worst}' is higher still, but less sure."
-    over = (groups["returned_share"] / groups["gallery_share"]).dropna()
-    if len(over) > 1:
-        most = groups.loc[over.idxmax()]
-        yield (
-            f"For their number, people of '{most.name}' were wrongly returned most often: they "
-            f"are {percent(most['gallery_share'])} of the gallery and "
-            f"{percent(most['returned_share'])} of the wrong candidates."
-        )
+
+
+def _most_returned(groups: pd.DataFrame, shares: pd.Series) -> pd.Series | None:
+    """Return the row of the group whose entries strangers clearly match most, if there is one."""
+    groups = groups.assign(gallery_share=shares.reindex(groups.index).to_numpy())
+    groups["over"] = groups["returned_share"] / groups["gallery_share"]
+    groups["most"] = groups["over"] == groups.groupby("gallery_size")["over"].transform("max")
+    raised = groups[groups["returned_raised"] == 1].sort_values(["gallery_size", "over"])
+    return raised.iloc[-1] if len(raised) else None
+
+
+def _of_entries(row: pd.Series | None, size: int) -> str:
+    if row is None:
+        return "No group's people are shown to be wrongly returned more often than another's."
+    how = "most often" if row["most"] else "clearly more often than others"
+    place = f" in a gallery of {row['gallery_size']:,.0f}" if row["gallery_size"] < size else ""
+    return (
+        f"For their number, people of '{row.name}' are wrongly returned {how}{place}: they are "
+        f"{percent(row['gallery_share'])} of the entries and {percent(row['returned_share'])} of "
+        "the wrong candidates."
+    )
 
 
 def checks(results: Results, gate: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -60,7 +60,9 @@ def test_a_system_does_not_look_better_by_failing_on_hard_pairs():
     assert lost.loc["all", "both":"baseline_lacks"].sum(axis=None) == len(old) + 4
     assert lost["baseline_lacks"]["all"].sum() == 4
     assert re.search("the FNMR with failures of .*'b'", result.summary["gate"]["text"])
-    assert result.summary["models"][0]["recommended"] == "v1"
+    [headline] = result.summary["models"]
+    assert headline["recommended"] == "v1"
+    assert "better" not in headline["text"]
 
 
 def test_the_gate_passes_an_equal_system_and_not_what_it_cannot_measure():

@@ -134,8 +134,8 @@ class Measurement:
         shipped = [self.save_calibrator(name, folder / name) for name in study.fits]
         audit = chapters.of_study(self._results, folder, shipped)
         audit.notes += self._notes
-        subject = f"{model} on {NAME}" if "systems" in self._config else NAME
-        return [audit, chapters.of_data(subject, photos if len(photos) else None, study.accounts)]
+        system, faces = model * ("systems" in self._config), photos if len(photos) else None
+        return [audit, chapters.of_data(NAME, faces, study.accounts, system)]
 
     def _paired(self, dataset: Dataset) -> pair_list.Paired:
         config, (counts, probes) = self._config, dataset.counts()

@@ -9,7 +9,7 @@ from evenface import wording
 from evenface.core.results import Value
 from evenface.report import cells
 from evenface.report.exhibits import Cell, Table
-from evenface.verdict.changes import RATE_NAMES, at_each_point
+from evenface.verdict.changes import at_each_point
 
 KINDS = {"genuine": "Genuine", "impostor": "Impostor", "photo": "Photos"}
 
@@ -25,7 +25,7 @@ def changes(dataset: str, table: pd.DataFrame, folded: bool) -> Iterator[Table]:
             change.change = row.change
             rows.append(
                 [
-                    Cell.name(RATE_NAMES[row.rate], row.rate),
+                    Cell.name(row.label, row.rate),
                     Cell.name(wording.group_label(row.group), row.group),
                     *(cells.measured(Value(v), "fmr") for v in (row.baseline_value, row.value)),
                     change,

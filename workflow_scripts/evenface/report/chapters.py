@@ -27,14 +27,18 @@ def of_study(results: Results, figures: Path, shipped: Sequence[ShippedCalibrato
     return Chapter(f"{results.model} on {results.dataset}", sections, figures)
 
 
-def of_data(dataset: str, faces: pd.DataFrame | None, accounts: pd.DataFrame | None) -> Chapter:
-    """Return what became of a data set's photos and pairs, if it has any."""
-    chapter = Chapter(f"Photos and pairs: {dataset}", [section := Section("")])
+def of_data(
+    dataset: str, faces: pd.DataFrame | None, accounts: pd.DataFrame | None, system: str = ""
+) -> Chapter:
+    """Return what became of a data set's photos and pairs, if it has any, or of one system's."""
+    subject = f"{system} on {dataset}" if system else dataset
+    stem = f"{dataset}_{system}" if system else dataset
+    chapter = Chapter(f"Photos and pairs: {subject}", [section := Section("")])
     if faces is not None:
-        section.exhibits.append(data_tables.photos(dataset, faces))
+        section.exhibits.append(data_tables.photos(stem, faces))
         chapter.notes += data_tables.repeated_photos(faces) + data_tables.odd_photos(faces)
     if accounts is not None:
-        section.exhibits.append(data_tables.pairs(dataset, accounts))
+        section.exhibits.append(data_tables.pairs(stem, accounts))
     return chapter
 
 

@@ -107,7 +107,7 @@ def _data(plan: Plan, name: str, system: str) -> Chapter:
     dataset, folder = plan.datasets[name].under(system), plan.results / name / system
     faces = read_csv(folder / "faces.csv") if dataset.gives != "scores" else None
     accounts = read_results(folder / "pair_counts.csv") if dataset.folds else None
-    chapter = of_data(f"{system} on {name}" if system else name, faces, accounts)
+    chapter = of_data(name, faces, accounts, system)
     chapter.notes[:0] = [] if dataset.folds or dataset.beard_studies else dataset.notes
     if dataset.gives == "photos" and plan.config["report"]["show_faces"]:
         pictures = folder / "work" / "face_sheets"

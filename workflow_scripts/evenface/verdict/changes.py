@@ -28,18 +28,27 @@ RECORD = [
 def at_each_point(changes: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yield each system's rows of `changes.csv` at each point, with the point's name."""
     keys = ["model", "target_fmr", "threshold"]
-    for _, rows in changes.groupby(keys, sort=False, dropna=False):
+    for _, rows in _labelled(changes).groupby(keys, sort=False, dropna=False):
         first = rows.iloc[0]
         own = f"{first['baseline_threshold']:.15g} and {first['threshold']:.15g}"
         equal = f"an equal overall FMR of {rate(first['target_fmr'])}"
         yield f"their own thresholds of {own}" if pd.isna(first["target_fmr"]) else equal, rows
 
 
+def _labelled(changes: pd.DataFrame) -> pd.DataFrame:
+    """Add each rate's `label`. Beside an FNMR with failures, the plain one says what it lacks."""
+    failures = (changes["rate"] == WITH_FAILURES).groupby(changes["model"]).transform("any")
+    plain = failures & (changes["rate"] == "fnmr")
+    return changes.assign(
+        label=changes["rate"].map(RATE_NAMES).mask(plain, "FNMR without failures")
+    )
+
+
 def choose_system(dataset: str, changes: pd.DataFrame) -> dict[str, Any]:
     """Return who gains and who loses by each system, and the one that clearly rejects fewest."""
     baseline, texts = changes["baseline"].iloc[0], []
     gains: dict[str, float] = {}
-    for model, own in changes.groupby("model", sort=False):
+    for model, own in _labelled(changes).groupby("model", sort=False):
         # Whoever fails on the hard pairs rejects few of the rest, and that is no gain.
         rejects = WITH_FAILURES if (own["rate"] == WITH_FAILURES).any() else "fnmr"
         own = own[own["rate"].isin(["fmr", rejects]) | (own["change"] == "worse")]
@@ -59,8 +68,7 @@ def _who_gains(rows: pd.DataFrame) -> str:
     if not rows["comparable"].any():
         return "they cannot be compared"
     clauses = [
-        f"the {RATE_NAMES[name]} is clearly {change} for "
-        + listed([*map(_who, own["group"].unique())])
+        f"the {name} is clearly {change} for " + listed([*map(_who, own["group"].unique())])
         for change in ("worse", "better")
         for name, own in _by_rate(rows[rows["change"] == change])
     ]
@@ -132,7 +140,7 @@ def no_group_worse(dataset: str, changes: pd.DataFrame) -> Iterator[dict[str, An
         else:
             widest = rows.loc[rows["ci_high"].idxmax()]
             outcome = (
-                f"no group is clearly worse off. The {RATE_NAMES[widest['rate']]} of "
+                f"no group is clearly worse off. The {widest['label']} of "
                 f"{_who(widest['group'])} may yet have changed by as much as "
                 f"{_points(widest['ci_high'])} points"
             )
@@ -172,10 +180,10 @@ def _obstacle(rows: pd.DataFrame) -> str:
 
 
 def _by_rate(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Yield each rate's rows. An FNMR that moved as that with failures did is not told twice."""
+    """Yield each label's rows. An FNMR that moved as that with failures did is not told twice."""
     keys = ["group", "target_fmr", "threshold"]
     told = (rows["rate"] == WITH_FAILURES).groupby([rows[key] for key in keys], dropna=False)
-    yield from rows[~(told.transform("any") & (rows["rate"] == "fnmr"))].groupby("rate")
+    yield from rows[~(told.transform("any") & (rows["rate"] == "fnmr"))].groupby("label")
 
 
 def _figures(rows: pd.DataFrame) -> str:
@@ -190,8 +198,7 @@ def _figures(rows: pd.DataFrame) -> str:
         )
 
     return "; ".join(
-        f"the {RATE_NAMES[name]} of {listed([*map(one, own.itertuples())])}"
-        for name, own in _by_rate(rows)
+        f"the {name} of {listed([*map(one, own.itertuples())])}" for name, own in _by_rate(rows)
     )
 
 

@@ -27,7 +27,6 @@ from evenface.faces.records import DETECTORS
 from evenface.faces.store import Store
 from evenface.steps import tables
 from tests.faces.samples import face
-from tests.workflow.runs import ROOT
 
 POINTS = np.array([[28, 51], [62, 51], [45, 70], [32, 88], [58, 88]], float)
 """About where the portraits have theirs."""
@@ -100,11 +99,8 @@ def test_what_cannot_be_measured_is_nan(points, known):
     assert [name for name in found if np.isfinite(found[name])] == [*CONDITIONS[:known]]
 
 
-def test_yaw_tells_profiles_from_frontal_photos(mobilenet_weights):
-    folder = ROOT.parent / "shared/data/cfp/images"
-    files = sorted(folder.glob("*/*/01.jpg"))[:40]
-    if not files:
-        pytest.skip(f"{folder} is absent")
+def test_yaw_tells_profiles_from_frontal_photos(shared_data, mobilenet_weights):
+    files = sorted(shared_data.glob("cfp/images/*/*/01.jpg"))[:40]
     photos = [decode(file.read_bytes()) for file in files]
     find = load_finder(DETECTORS["retinaface_mobilenet"], mobilenet_weights, "cpu")
     faces = zip(photos, find([photo.copy for photo in photos]), strict=True)

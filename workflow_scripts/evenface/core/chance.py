@@ -23,12 +23,10 @@ def fair_studies(rates: Estimate, random: np.random.Generator) -> np.ndarray:
     pairs across groups are less alike than those within one, and often not scored at all.
     """
     pairs, true = rates.pairs.astype(np.int64), np.clip(common_rate(rates), 1e-300, 1 - 1e-12)
-    excess = intervals.design_effect(rates) - 1
-    if rates.between_people:
-        # Of an FMR's variance, the part from single pairs grows as the rate, and the part from
-        # people nearly as its square. The excess is taken to lie half-way.
-        half_an_error = 0.5 / intervals.effective_size(rates)
-        excess *= np.sqrt(true / np.maximum(rates.value, np.minimum(half_an_error, true)))
+    # Of a rate's variance, the part from single pairs grows as the rate, and the part from people
+    # nearly as its square. What exceeds the binomial variance is taken to lie half-way.
+    seen = np.maximum(rates.value, np.minimum(0.5 / intervals.effective_size(rates), true))
+    excess = (intervals.design_effect(rates) - 1) * np.sqrt(true / seen)
     concentration = np.maximum(pairs - 1 - excess, 1e-3) / np.maximum(excess, 1e-6)
     own = random.beta(true * concentration, (1 - true) * concentration, (DRAWS, len(pairs)))
     return np.asfortranarray(random.binomial(pairs, own) / pairs)  # for quick sums along rows

@@ -115,7 +115,8 @@ def _over_everyone(
     # Any group could lift the lower limit of the highest by chance.
     low, _ = _limits_over_everyone(rates, compared, weights, ALPHA / len(names))
     worst = names[values.argmax()] if rates.value[0] else ""
-    limits = low.max(), high.max()
+    # Where these groups make up everyone, one of them reaches everyone's rate.
+    limits = low.max(initial=float(np.isclose(own.sum(), 1))), high.max()
     yield Row("max_over_everyone", worst, values.max(), *limits, fair.max(axis=1), holds.all())
 
 

@@ -82,6 +82,8 @@ def _against_today(row: pd.Series, rate: str) -> Cell:
     change = Value(row["difference"], math.nan, row["ci_low"], row["ci_high"], row["supported"])
     cell = cells.measured(change, DELTA[rate])
     cell.text = wording.number(row["value"], rate)
+    if (rate, row.name) == ("fmr", ALL):  # which is today's by design
+        cell.detail = ""
     cell.values = {"": row["value"]} | {
         f"change_{k}".rstrip("_"): v for k, v in cell.values.items()
     }
@@ -94,7 +96,7 @@ def _number(value: float, measure: str) -> str:
     if not math.isfinite(value) or measure == "fdr":
         return wording.MINUS * bool(value == -math.inf) + wording.number(value, "fdr")
     if measure.endswith("score"):
-        return f"{value:.4g}".replace("-", wording.MINUS)
+        return f"{value:#.4g}".rstrip(".").replace("-", wording.MINUS)
     return wording.factor(value) if value >= 10 else f"{value:.2f}"
 
 
@@ -129,26 +131,22 @@ def _of_raw(results: Results, own: pd.DataFrame, where: Where, folded: bool) -> 
 
 
 def _of_calibrators(results: Results, own: pd.DataFrame, where: Where) -> Table:
-    wanted = [(rate, name) for rate in ("fmr", "fnmr") for name in FOR_CALIBRATORS]
-    headings = {"calibrator": "Calibrator"}
-    headings |= {f"{rate}_{name}": f"{rate.upper()}: {MEASURES[name]}" for rate, name in wanted}
-    rows = []
-    for method, rates in own[own["calibrator"] != RAW].groupby("calibrator", sort=False):
-        rows.append(cells.method_names([str(method)]))
-        rows[-1][0].text += " *" * bool(rates["per_group_thresholds"].any())
-        for measure in wanted:
-            cell, chance = _measured(rates, *measure)
-            cell.detail += f"; by chance {chance.text}" * bool(chance.text)
-            cell.values["by_chance"] = chance.values[""]
-            rows[-1].append(cell)
+    headings, rows = {"calibrator": "Calibrator", "rate": "Rate"}, []
+    for name in FOR_CALIBRATORS:
+        headings |= {name: MEASURES[name], f"{name}_by_chance": "by chance"}
+    for rate in ("fmr", "fnmr"):
+        for method, rates in own[own["calibrator"] != RAW].groupby("calibrator", sort=False):
+            [label] = cells.method_names([str(method)])
+            label.text += " *" * bool(rates["per_group_thresholds"].any())
+            measured = (cell for name in FOR_CALIBRATORS for cell in _measured(rates, rate, name))
+            rows.append([label, Cell.name(rate.upper(), rate), *measured])
     caption = f"{results.subject} {cells.INTERVALS}" + (
-        " * This method in effect gives each group its own threshold, which levels its measures "
+        " * This method in effect gives each group its own threshold, which evens out FMR "
         "by construction. NIST SP 800-63A-4 asks for one threshold for all groups."
     ) * bool(own["per_group_thresholds"].any())
     title = f"Each calibrator's summary measures at {Where(where.target).title}"
-    return Table(
-        f"differentials_calibrators_{where.stem}", title, caption, headings, rows, folded=True
-    )
+    stem = f"differentials_calibrators_{where.stem}"
+    return Table(stem, title, caption, headings, rows, names=2, folded=True)
 
 
 def _shifts(results: Results, raw: pd.DataFrame) -> Table:

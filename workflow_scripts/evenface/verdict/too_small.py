@@ -50,9 +50,8 @@ def holding_back(points: pd.DataFrame) -> pd.Series:
     that weigh more than their pairs would, and take more than an even part of what that sum may be.
     """
     none, everyone = pd.Series(dtype=float), points.loc[ALL]
-    if "weight" not in points:
+    if "weight" not in points or (groups := points.drop(ALL).query("weight > 0")).empty:
         return none
-    groups = points.drop(ALL).query("weight > 0")
     fmr = everyone["fmr" if math.isnan(everyone["target_fmr"]) else "target_fmr"]
     terms, allowed = groups["weight"] ** 2 / groups["impostors"], fmr / MIN_ERRORS
     heavy = groups["weight"] > (1 + 1e-9) * groups["impostors"] / everyone["impostors"]

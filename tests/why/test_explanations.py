@@ -91,6 +91,7 @@ def test_the_verdict_names_the_cause_and_the_gate_judges_the_whole_gap(tmp_path)
     table, vectors = selfies(dark=(0.6, 0.1))
     table = table.rename(columns={"lux": "brightness", "tilt": "<b>tilt"})
     keys = {"explain_by": ["<b>tilt", "brightness"], "gate": {"max_fnmr_ratio": 1.2}}
+    keys |= {"report_by": "brightness", "bins": {"brightness": [200]}}
     result = evenface.measure(table, vectors, **QUICK, **keys, discard_by="light")
     found = finding(result, "fnmr")
     assert (found["group"], found["condition"]) == ("A", "brightness")
@@ -101,6 +102,8 @@ def test_the_verdict_names_the_cause_and_the_gate_judges_the_whole_gap(tmp_path)
     result.write_report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     assert "What goes with the gap" in page
+    assert "Errors by both photos&#39; brightness" in page
+    assert page.count("may be one by skin tone") == 3
     assert "Who would be turned away" in page
     assert "&lt;b&gt;tilt" in page
 

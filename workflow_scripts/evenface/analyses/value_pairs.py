@@ -6,6 +6,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -19,6 +20,7 @@ from evenface.core.study import Study
 from evenface.datasets.breakdowns import BOTH
 from evenface.groups import ALL, NOT_IN_GAPS
 from evenface.report.exhibits import Picture, Section, Table
+from evenface.verdict.causes import BY_SKIN_TONE, is_by_brightness
 
 ANALYSIS = Analysis(
     rule="value_pairs",
@@ -68,6 +70,11 @@ def run(study: Study, settings: Settings) -> Tables:
     return {"value_pairs": for_user(pd.concat(parts, ignore_index=True), study.higher_is_same)}
 
 
+def findings(results: Results) -> list[dict[str, Any]]:
+    """Warn of what a breakdown by brightness may show."""
+    return [{"text": BY_SKIN_TONE}] * any(map(is_by_brightness, results.attributes))
+
+
 def sections(results: Results, figures: Path) -> list[Section]:
     """Return a section for each attribute, at the first threshold."""
     table, found = results.wheres[0].of(results.tables["value_pairs"]), []
@@ -81,6 +88,7 @@ def sections(results: Results, figures: Path) -> list[Section]:
                 else "in any order"
             )
             introduction = f"A category names the {name} of a pair's two photos: {order}."
+            introduction += f" {BY_SKIN_TONE}" * is_by_brightness(name)
             found.append(Section(f"Errors by both photos' {name}", exhibits, introduction))
     return found
 

@@ -15,6 +15,7 @@ from evenface.report import audit_tables, cells, study_tables
 from evenface.report.builder import Builder
 from evenface.report.exhibits import Picture, Section, Table
 from evenface.report.figures import matrix, rates, style
+from evenface.verdict.causes import BY_SKIN_TONE, is_by_brightness
 
 Exhibits = Iterator[Table | Picture]
 MOST_LABEL_ERRORS = 10
@@ -67,7 +68,7 @@ class AuditSections(Builder):
             rules.append(
                 f"{start} counts under a value when both photos have it, and else as mixed."
             )
-        return " ".join(rules)
+        return " ".join([*rules, *[BY_SKIN_TONE] * is_by_brightness(attribute)])
 
     def _rates(self, attribute: str, ending: str) -> Exhibits:
         points = {w: self.results.points(RAW, w, attribute) for w in self.results.wheres}

@@ -12,6 +12,8 @@ from evenface.report.figures import style, why
 from evenface.report.study_tables import Body
 from evenface.verdict import causes, retakes
 
+MOST_GROUPS = 7
+
 
 class WhySections(Builder):
     """Builds the sections from `explanations.csv` and `discard.csv`."""
@@ -48,9 +50,12 @@ class WhySections(Builder):
     def retakes(self) -> list[Section]:
         """Return the curves of every filter, and a table of one step of each."""
         table, where = self.results.tables["discard"], self.results.wheres[0]
-        if table.empty:
+        if not (steps := list(retakes.usual_steps(table))):
             return []
-        steps = list(retakes.usual_steps(table))
+        table = table[table["share"] <= retakes.MOST_SHARE]
+        excess = (table["discarded"] - table["share"]).groupby(table["group"], sort=False).max()
+        most = excess.drop(ALL).nlargest(MOST_GROUPS).index
+        groups = [ALL, *(name for name in excess.index if name in most)]
         style.find_fonts([*table["group"].unique(), *table["condition"], *table["discards"]])
         titles = {step.loc[ALL, "condition"]: _title(step.loc[ALL]) for step in steps}
         skin = f" {retakes.DARK_SKIN}" * ("brightness" in titles)
@@ -58,17 +63,22 @@ class WhySections(Builder):
             "Each condition has two panels. The first gives the FNMR of the pairs that are left. "
             "In the second, a group far above everyone is the one that the filter turns away."
         )
-        if table["group"].nunique() > why.MOST_GROUPS + 1:
-            caption += f" The {why.MOST_GROUPS} groups that lose most are drawn."
+        chosen = f" The {MOST_GROUPS} groups that lose most are shown." * (
+            len(excess) > len(groups)
+        )
         title = f"FNMR against the share of photos discarded, at {where.title}"
-        figure = why.discard_curves(table, titles)
-        exhibits: list[Table | Picture] = [self._picture("discard", title, caption + skin, figure)]
+        figure = why.discard_curves(table, titles, groups)
+        exhibits: list[Table | Picture] = [
+            self._picture("discard", title, caption + chosen + skin, figure)
+        ]
         caption = (
             f"With nothing discarded, FNMR is {wording.percent(table['fnmr'].iloc[0])}. "
             f"{cells.INTERVALS} A cross marks a group that loses at least {retakes.LOPSIDED} times "
-            f"the share that everyone else does, beyond chance.{skin}"
+            f"the share that everyone else does, beyond chance.{chosen}{skin}"
         )
-        exhibits.append(self._table("discard", "Who would be turned away", caption, _steps(steps)))
+        exhibits.append(
+            self._table("discard", "Who would be turned away", caption, _steps(steps, groups))
+        )
         introduction = (
             "A quality filter discards the worst photos and asks for them again. The threshold is "
             "kept as it is, and a retake is assumed to be like the photos that passed."
@@ -99,14 +109,15 @@ def _parts(rows: pd.DataFrame, labels: list[str]) -> Body:
     ]
 
 
-def _steps(steps: list[pd.DataFrame]) -> Body:
+def _steps(steps: list[pd.DataFrame], groups: list[str]) -> Body:
     headings = {"filter": "Photos discarded", "fnmr": "FNMR (%)"}
-    headings |= {f"{g} discarded": f"{wording.group_label(g)}: lost (%)" for g in steps[0].index}
+    headings |= {f"{g} discarded": f"{wording.group_label(g)}: lost (%)" for g in groups}
     rows = []
     for step in steps:
         everyone, hit = step.loc[ALL], retakes.turned_away(step)
-        lost = {group: _with_interval(row, "discarded") for group, row in step.iterrows()}
-        if hit:
+        lost = {group: _with_interval(step.loc[group], "discarded") for group in groups}
+        lost[ALL] = cells.measured(Value(everyone["share"]), "fmr_gap")
+        if hit and hit[0] in lost:
             lost[hit[0]].change = "worse"
         name = retakes.filter_name(step)
         if not pd.isna(cutoff := everyone["cutoff"]):

@@ -15,6 +15,9 @@ SKIN_TONE = (
     "Measured brightness partly measures skin tone, so what goes with it may be the very bias in "
     "question."
 )
+BY_SKIN_TONE = (
+    "Brightness partly measures skin tone, so a gap by brightness may be one by skin tone."
+)
 ASSOCIATION = (
     "This is an association: it does not show that better photos would close the gap, or that the "
     "rest is the model's."
@@ -28,6 +31,11 @@ LEANING = 0.05
 
 WORTH_NAMING = 0.1
 """A condition must go with this share of the gap. In a large study, far less can be significant."""
+
+
+def is_by_brightness(attribute: str) -> bool:
+    """Tell whether an entry of `report_by` has brightness among its columns."""
+    return "brightness" in attribute.split(", ")
 
 
 def split_gaps(results: Results) -> Iterator[tuple[Where, pd.DataFrame]]:
@@ -88,7 +96,7 @@ def _cause(where: Where, rows: pd.DataFrame, first: bool) -> dict[str, Any]:
     if len(named):
         shown, top = named.iloc[0], named.index[0]
         sentences = [
-            f"{start}: {_points(shown, 'accounted')} go with {_described(shown)}, and among "
+            f"{start}: {_points(shown, 'accounted')} points go with {_described(shown)}, and among "
             f"pairs of similar {top} {_points(shown, 'remainder')} remain."
         ]
         if others := [_described(row) for _, row in named.iloc[1:].iterrows()]:

@@ -12,8 +12,8 @@ from evenface.groups import ALL
 from evenface.wording import listed, percent
 
 USUAL_SHARE = 0.1
-MOST_SHARE = 0.5
-"""A filter that discards more of the photos than this is no remedy, and the verdict ignores it."""
+MOST_SHARE = 0.55
+"""A filter that discards more of the photos is no remedy, and the report leaves it out."""
 
 LOPSIDED = 2
 """A filter falls on a group that loses this many times the share that everyone else does."""
@@ -24,7 +24,8 @@ DARK_SKIN = "Measured brightness partly measures skin tone, so a filter on it tu
 
 def usual_steps(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Yield, by group, the rows of each filter's step that is nearest to `USUAL_SHARE`."""
-    for _, rows in table[table["share"] > 0].groupby(["condition", "discards"], sort=False):
+    steps = table[(table["share"] > 0) & (table["share"] <= MOST_SHARE)]
+    for _, rows in steps.groupby(["condition", "discards"], sort=False):
         distance = np.abs(np.log(rows["share"] / USUAL_SHARE))
         yield rows[rows["share"] == rows["share"].iloc[distance.argmin()]].set_index("group")
 
@@ -59,8 +60,7 @@ def turned_away(step: pd.DataFrame) -> tuple[str, float] | None:
 def retake(results: Results) -> Iterator[dict[str, Any]]:
     """Yield one finding: the filter that lowers FNMR most, and those that fall on one group."""
     table = results.tables["discard"]
-    steps = [own for own in usual_steps(table) if own.loc[ALL, "share"] <= MOST_SHARE]
-    steps = [own for own in steps if own.loc[ALL, "genuine"]]
+    steps = [own for own in usual_steps(table) if own.loc[ALL, "genuine"]]
     if not steps or not (before := table["fnmr"].iloc[0]) > 0:
         return
     steps.sort(key=lambda step: step.loc[ALL, "fnmr"])

@@ -6,11 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from evenface.groups import ALL
 from evenface.report.figures import style
 
 PARTS = {"accounted": "Goes with the condition", "remainder": "Remains among similar pairs"}
-MOST_GROUPS = 7
 
 
 def parts_of_gap(rows: pd.DataFrame, labels: list[str]) -> Figure:
@@ -32,11 +30,8 @@ def parts_of_gap(rows: pd.DataFrame, labels: list[str]) -> Figure:
     return figure
 
 
-def discard_curves(table: pd.DataFrame, titles: dict[str, str]) -> Figure:
+def discard_curves(table: pd.DataFrame, titles: dict[str, str], groups: list[str]) -> Figure:
     """Two panels for each condition: each group's FNMR, and the share of photos that it loses."""
-    excess = (table["discarded"] - table["share"]).groupby(table["group"], sort=False).max()
-    groups = list(excess.drop(ALL).nlargest(MOST_GROUPS).index)
-    groups = [*(name for name in excess.index if name in groups), ALL]
     figure, grid = style.panels(2 * len(titles), 1.9, columns=4 if len(titles) > 3 else 2)
     highest = table.loc[table["group"].isin(groups), "fnmr"].max()
     for at, (condition, title) in enumerate(titles.items()):

@@ -17,7 +17,6 @@ from PIL import Image, ImageFilter
 
 import benchmarks  # noqa: F401
 import evenface
-from evenface.datasets.breakdowns import WORSE
 from evenface.faces.columns import CONDITIONS
 from evenface.faces.conditions_table import Measured, conditions_table
 from evenface.faces.detect import load_finder
@@ -32,9 +31,14 @@ from evenface.files import stamp
 PEOPLE, PHOTOS, SPOILT = 160, 6, 3
 """Of each person's photos, the last `SPOILT` may be replaced."""
 
+FOUND = ["group", "condition", "gap", "accounted", "inseparable"]
 CAUSES = {"profile": "yaw", "blur": "sharpness", "dark": "brightness"}
-SHARES = {"half of A, none of B": (1, 0), "half of A, a tenth of B": (1, 0.2)}
-"""The chance, in each group, that one of those photos is replaced."""
+SHARES = {
+    "half of A, none of B": (1, 0, PHOTOS),
+    "half of A, a tenth of B": (1, 0.2, PHOTOS),
+    "all of A, none of B": (1, 0, SPOILT),
+}
+"""The chance in A and in B that one of those is replaced, and how many photos a person gives."""
 
 
 def blurred(image: Image.Image, rng: np.random.Generator) -> Image.Image:
@@ -86,22 +90,20 @@ def measured(cfp: Path, weights: Path, work: Path, model: str) -> tuple[pd.DataF
 
 
 def verdict(
-    table: pd.DataFrame, vectors: np.ndarray, kind: str, chances: tuple[float, float], seed: int
+    table: pd.DataFrame, vectors: np.ndarray, kind: str, shares: tuple[float, float, int], seed: int
 ) -> dict:
     """Return what the verdict says of A's FNMR at an FMR of 0.1%, in one random deal."""
     rng, person = np.random.default_rng(seed), pd.factorize(table["identity"])[0]
     in_a = rng.permutation(PEOPLE) < PEOPLE // 2
-    replaced = rng.random((PEOPLE, PHOTOS)) < np.where(in_a, *chances)[:, None]
+    replaced = rng.random((PEOPLE, PHOTOS)) < np.where(in_a, *shares[:2])[:, None]
     replaced = replaced[person, table["place"]] & (table["place"] >= PHOTOS - SPOILT)
     chosen = table["kind"] == np.where(replaced, kind, "frontal")
+    chosen &= table["place"] >= PHOTOS - shares[2]
     study = table[["path", "identity", *CONDITIONS]].assign(group=np.where(in_a[person], "A", "B"))
     keys = {"calibrators": [], "resamples": 100, "folds": 2, "target_fmr": 0.001, "discard_by": []}
-    # As columns of a table, the conditions are given the sides that they have when measured.
-    result = evenface.measure(
-        study[chosen], vectors[chosen], explain_by=CONDITIONS, sides=WORSE, **keys
-    )
+    result = evenface.measure(study[chosen], vectors[chosen], explain_by=CONDITIONS, **keys)
     found = [own for own in result.summary["studies"][0]["analyses"] if own.get("rate") == "fnmr"]
-    return found[0] if found else {"group": None, "condition": None}
+    return found[0] if found else {}
 
 
 def main() -> None:
@@ -115,19 +117,18 @@ def main() -> None:
     asked.work.mkdir(parents=True, exist_ok=True)
     table, vectors = measured(asked.cfp, asked.weights, asked.work, asked.model)
     for kind, condition in CAUSES.items():
-        for name, chances in SHARES.items():
-            deals = (verdict(table, vectors, kind, chances, seed) for seed in range(asked.deals))
-            found = pd.DataFrame(deals).query("group == 'A'")
-            print(f"{kind} in {name}: A is named in {len(found)} of {asked.deals} deals", end="")
-            if len(found):
-                shares = (found["accounted"] / found["gap"])[found["condition"] == condition]
-                print(
-                    f", by {found['gap'].mean():.1%}; {condition} in {len(shares)}, with "
-                    f"{shares.min():.0%} to {shares.max():.0%} of the gap. Named first: "
-                    f"{found['condition'].value_counts().to_dict()}",
-                    end="",
-                )
-            print(flush=True)
+        for name, shares in SHARES.items():
+            deals = (verdict(table, vectors, kind, shares, seed) for seed in range(asked.deals))
+            found = pd.DataFrame(deals, columns=FOUND).query("group == 'A'")
+            right = found[found["condition"] == condition]
+            parts = right["accounted"] / right["gap"]
+            print(
+                f"{kind} in {name}: A is named in {len(found)} of {asked.deals} deals, with a gap "
+                f"of {found['gap'].mean():.1%}. Named: {found['condition'].value_counts().to_dict()}"
+                f"; {condition} with {parts.min():.0%} to {parts.max():.0%} of the gap. Not told "
+                f"apart: {found['inseparable'].explode().value_counts().to_dict()}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -46,10 +46,10 @@ def test_the_model_knows_faces_and_does_best_in_the_studio(results):
 
 def test_the_verdict_names_the_camera_and_the_cause(results):
     [study] = json.loads((results / "summary.json").read_text())["studies"]
-    assert study["findings"][0]["fmr"]["named_group"] == "Dim camera"
+    assert study["findings"][0]["fmr"]["named_group"] == "Distant camera"
     found = {(own["analysis"], own.get("rate")): own for own in study["analyses"]}
     cause = found["explanation", "fnmr"]
-    assert (cause["group"], cause["condition"]) == ("Dim camera", "brightness")
+    assert (cause["group"], cause["condition"]) == ("Distant camera", "sharpness")
     assert cause["accounted"] > cause["gap"] / 2
     falls_on = {(own["condition"], own["group"]) for own in found["discard", None]["falls_on"]}
     assert falls_on >= {("brightness", "Dim camera"), ("sharpness", "Distant camera")}

@@ -15,7 +15,7 @@ from evenface.core.names import RAW
 from evenface.core.results import Results, Tables
 from evenface.core.standardising import Split, split_gap
 from evenface.core.study import Study
-from evenface.datasets.breakdowns import BOTH, BY_ROLE, WORSE
+from evenface.datasets.breakdowns import BOTH, BY_ROLE
 from evenface.datasets.sheets import column_key
 from evenface.groups import ALL
 from evenface.report.exhibits import Section
@@ -101,10 +101,10 @@ def _strata(
 ) -> Iterator[tuple[str, Breakdown]]:
     """Yield the strata of each condition, and of several at once.
 
-    Two poor photos may match each other, so a false match is always put down to both its photos.
+    A pair has both its photos' bands, since two poor photos may match each other better than a poor
+    and a good one. For FNMR, `sides` can choose one.
     """
-    usual = {name: side for name, side in WORSE.items() if name not in study.columns}
-    sides = {name: study.sorting.sides.get(name, usual.get(name, BOTH)) for name in bands}
+    sides = {name: study.sorting.sides.get(name, BOTH) for name in bands}
     ordered = {name: side in BY_ROLE or "role" in study.faces for name, side in sides.items()}
     for name, own in bands.items():
         yield name, own.strata(sides[name] if rate == "fnmr" else BOTH, study.probes, ordered[name])

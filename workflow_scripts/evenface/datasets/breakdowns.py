@@ -20,7 +20,7 @@ BOTH, PROBE, ENROLMENT, HIGHEST, LOWEST = "both", "probe", "enrolment", "highest
 BY_ROLE, BY_SIZE = (PROBE, ENROLMENT), (HIGHEST, LOWEST)
 BEARD_AREA, NORM = "beard_area", "norm"
 WORSE = {"yaw": HIGHEST, "roll": HIGHEST, "eye_distance": LOWEST, "sharpness": LOWEST}
-"""Which of two photos is the worse, for the measured conditions that have one bad end."""
+"""The bad end of each measured condition that has only one."""
 
 
 @dataclass(frozen=True)

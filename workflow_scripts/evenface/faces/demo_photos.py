@@ -14,8 +14,8 @@ from evenface.errors import InputError
 from evenface.faces.decode import UnreadableError, decode
 from evenface.protocol.folds import seed_for
 
-DIM_LIGHT = 0.15
-"""The share of a portrait's light that is left in one of the dim camera's spoilt shots."""
+FAR = 9
+"""How many times smaller the distant camera sees a face in the shots that it spoils."""
 
 
 def portrait(path: str) -> bytes:
@@ -47,18 +47,18 @@ def make_photos(settings: Mapping[str, Any], folder: Path) -> None:
             shot = io.BytesIO()
             rng = np.random.default_rng(seed_for(0, photo.path))
             camera = STUDIO if int(Path(photo.path).stem) % 2 else photo.group
-            _through(camera, image, rng, DIM_LIGHT).save(shot, "PPM")
+            _through(camera, image, rng, FAR).save(shot, "PPM")
             content = shot.getvalue()
         (folder / photo.path).parent.mkdir(parents=True, exist_ok=True)
         (folder / photo.path).write_bytes(content)
 
 
 def _through(
-    camera: str, image: Image.Image, rng: np.random.Generator, light: float = 0.3
+    camera: str, image: Image.Image, rng: np.random.Generator, far: int = 5
 ) -> Image.Image:
     if camera == DISTANT:
-        return image.reduce(5).resize(image.size, Image.Resampling.BICUBIC)
+        return image.reduce(far).resize(image.size, Image.Resampling.BICUBIC)
     if camera == DIM:
-        pixels = light * np.asarray(image) + 10 + rng.normal(0, 5, image.size[::-1])
+        pixels = 0.3 * np.asarray(image) + 10 + rng.normal(0, 5, image.size[::-1])
         return Image.fromarray(pixels.round().clip(0, 255).astype(np.uint8))
     return image

@@ -29,6 +29,9 @@ NOTABLE = 0.1
 LEANING = 0.05
 """How far `higher` must lie from a half for the verdict to give a condition's direction."""
 
+APART = 0.1
+"""With `higher` this near to 0 or 1, the groups have no strata in common because they differ."""
+
 WORTH_NAMING = 0.1
 """A condition must go with this share of the gap. In a large study, far less can be significant."""
 
@@ -86,48 +89,40 @@ def _described(row: pd.Series) -> str:
 
 def _cause(where: Where, rows: pd.DataFrame, first: bool) -> dict[str, Any]:
     whole, single, named = rows.loc[ALL], rows.drop(ALL), named_conditions(rows)
-    group, reference = whole["group"], whole["reference"]
-    apart = list(single.index[single["strata"] == 0])
-    start = (
-        f"At {where.title}, the {whole['rate'].upper()} of '{group}' is "
-        f"{number(whole['gap'], 'fmr')} points above that of '{reference}'"
+    shown = named.iloc[0] if len(named) else whole
+    judged = single["strata"] > 0
+    apart = single[~judged & ~single["higher"].between(APART, 1 - APART)]
+    gap = (
+        f"At {where.title}, the {whole['rate'].upper()} of '{whole['group']}' is "
+        f"{number(whole['gap'], 'fmr')} points above that of '{whole['reference']}'"
     )
-    together = f"all {len(single)} conditions together" if len(single) > 1 else single.index[0]
     if len(named):
-        shown, top = named.iloc[0], named.index[0]
-        sentences = [
-            f"{start}: {_points(shown, 'accounted')} points go with {_described(shown)}, and among "
-            f"pairs of similar {top} {_points(shown, 'remainder')} remain."
-        ]
-        if others := [_described(row) for _, row in named.iloc[1:].iterrows()]:
-            sentences.append(
-                f"Taken alone, {listed(others)} also {_verb(others, 'go', 'goes')} with it."
-            )
-        if len(single) > 1 and whole["strata"]:
-            sentences.append(f"With {together}, {_points(whole, 'remainder')} remain.")
-    elif len(apart) == len(single):
-        shown, sentences = whole, [f"{start}."]
-    else:
-        shown = whole
-        tried = [name for name in single.index if name not in apart]
-        none = f"none of {listed(tried)} is" if len(tried) > 1 else f"{tried[0]} is not"
-        sentences = [f"{start}, and {none} shown to go with that."]
-        if whole["strata"]:
-            sentences.append(
-                f"With {together}, {_points(whole, 'accounted')} are accounted for and "
-                f"{_points(whole, 'remainder')} remain."
-            )
-    if apart:
-        sentences.append(
-            f"Too few people of the two groups have pairs alike in {listed(apart)}, so the gap "
-            f"cannot be told apart from {_verb(apart, 'those', 'that')}."
+        gap += (
+            f": {_points(shown, 'accounted')} points go with {_described(shown)}, and among pairs "
+            f"of similar {shown.name} {_points(shown, 'remainder')} remain"
         )
+    sentences = [f"{gap}."]
+    if len(apart):
+        sentences.append(
+            f"The gap cannot be told apart from {_each(apart)}, in which the two groups' photos "
+            "overlap too little to be compared."
+        )
+    if len(named) > 1:
+        sentences.append(f"Taken alone, it also goes with {_each(named.iloc[1:])}.")
+    if named.empty and judged.any():
+        sentences.append(f"It is not shown to go with {_any_of(single.index[judged])} alone.")
+    if named.empty and len(few := single.index[~judged].difference(apart.index)):
+        sentences.append(f"Too few people have similar pairs to judge {_any_of(few)}.")
+    if whole["strata"] and (len(single) > 1 or named.empty):
+        together = f"all {len(single)} conditions together" if len(single) > 1 else "that"
+        part = f"{_points(whole, 'accounted')} points are accounted for and " * named.empty
+        sentences.append(f"With {together}, {part}{_points(whole, 'remainder')} remain.")
     if NOTABLE <= shown["left_out"] < 1:
         sentences.append(
             f"What remains leaves out {percent(shown['left_out'])} of the group's pairs, for "
             "want of enough like them in both groups."
         )
-    if len(apart) < len(single):
+    if judged.any():
         sentences += [ASSOCIATION if first else AGAIN]
     if "brightness" in rows.index:
         sentences += [SKIN_TONE if first else "Brightness partly measures skin tone."]
@@ -135,7 +130,7 @@ def _cause(where: Where, rows: pd.DataFrame, first: bool) -> dict[str, Any]:
     return whole[list(keys)].to_dict() | {
         "condition": named.index[0] if len(named) else None,
         **shown[["accounted", "remainder", "left_out"]].to_dict(),
-        "inseparable": apart,
+        "inseparable": list(apart.index),
         "text": " ".join(sentences),
     }
 
@@ -146,5 +141,9 @@ def _points(row: pd.Series, name: str) -> str:
     return number(value, "fmr") + limits
 
 
-def _verb(names: list[str], several: str, one: str) -> str:
-    return several if len(names) > 1 else one
+def _each(rows: pd.DataFrame) -> str:
+    return listed([_described(row) for _, row in rows.iterrows()])
+
+
+def _any_of(names: pd.Index) -> str:
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -121,10 +121,11 @@ def main() -> None:
             deals = (verdict(table, vectors, kind, shares, seed) for seed in range(asked.deals))
             found = pd.DataFrame(deals, columns=FOUND).query("group == 'A'")
             right = found[found["condition"] == condition]
+            named = found["condition"].value_counts().to_dict()
             parts = right["accounted"] / right["gap"]
             print(
                 f"{kind} in {name}: A is named in {len(found)} of {asked.deals} deals, with a gap "
-                f"of {found['gap'].mean():.1%}. Named: {found['condition'].value_counts().to_dict()}"
+                f"of {found['gap'].mean():.1%}. Named: {named}"
                 f"; {condition} with {parts.min():.0%} to {parts.max():.0%} of the gap. Not told "
                 f"apart: {found['inseparable'].explode().value_counts().to_dict()}",
                 flush=True,

@@ -21,7 +21,8 @@ def test_each_step_equals_a_count_of_the_pairs_that_are_left(roles):
     keys = {"explain_by": ["lux", "tilt", "light"], "sides": {"tilt": "highest"}}
     if roles:
         keys |= {"roles": ROLES, "sides": {"tilt": "highest", "lux": "probe"}}
-    result = evenface.measure(table, VECTORS, **QUICK, **keys)
+    typed = table["light"].mask(table.index > 200, table["light"].str.upper())
+    result = evenface.measure(table.assign(light=typed), VECTORS, **QUICK, **keys)
     table = table.assign(norm=result.study.embeddings.norms)
     np.testing.assert_allclose(table["norm"], np.linalg.norm(VECTORS, axis=1), rtol=1e-6)
     pairs, found = written_out(table, VECTORS, roles).query("same"), result.discard

@@ -27,7 +27,9 @@ CONFIG = {
     "target_fmr": ["1e-2"],
     "resamples": 100,
     "report": {"figure_width": 7, "names": {"external": "Matcher 4.2"}},
-    "datasets": {NAME: {**EMBEDDINGS, "folds": 3, "per_group_fits": ["beta"]}},
+    "datasets": {
+        NAME: {**EMBEDDINGS, "folds": 3, "per_group_fits": ["beta"], "report_by": "beard_area"}
+    },
     "facial_hair": {
         "studies": {
             "men": {
@@ -176,6 +178,17 @@ def test_names_stay_text(study):
     with opened(study.parents[1] / "report.html") as page:
         assert set(GROUPS) <= set(page.locator("tbody th").all_inner_texts())
         assert page.locator(".sheet, .warning").count() == 0
+
+
+def test_beard_areas_break_the_audit_down_like_a_column_of_the_table(folder, study):
+    people, areas = read(folder / "people.csv"), read(folder / "areas.csv")
+    people["beard_area"] = areas["beard_area"].where(areas["confidence"] >= 0.9)
+    keys = {"calibrators": [], "target_fmr": 0.01, "resamples": 100, "report_by": "beard_area"}
+    expected = evenface.measure(people, folder / "vectors.npy", **keys).value_pairs
+    found = read(study / "value_pairs.csv")
+    columns = ["group", "value_a", "value_b", "impostors", "false_matches", "false_non_matches"]
+    assert len(found) == 4 * 6
+    assert found[columns].to_dict() == expected[columns].to_dict()
 
 
 def test_a_new_calibrator_runs_alone_even_without_snakemakes_records(folder, tmp_path):

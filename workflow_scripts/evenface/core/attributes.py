@@ -45,7 +45,10 @@ def labels(column: pd.Series, name: str, sorting: Sorting) -> pd.Categorical:
         return pd.Categorical.from_codes(
             codes, [repr(one).removesuffix(".0") for one in found.tolist()]
         )
-    return categories(column.where(~column.fillna("").str.casefold().isin(["", UNKNOWN])))
+    codes, texts = pd.factorize(column.fillna(""))
+    first = {"": None, UNKNOWN: None}  # words that differ only in case take the first spelling
+    spelt = pd.Series([first.setdefault(text.casefold(), text) for text in texts], dtype="str")
+    return categories(spelt)[codes]
 
 
 def breakdown(

@@ -68,7 +68,7 @@ def bands_of(column: pd.Series, name: str, sorting: Sorting, photos: Compared) -
     """Band a column by the user's `bins`, by its few values, or else by `cuts`."""
     values = numbers(column)
     if values is None:
-        band = labels(column.str.casefold(), name, sorting).codes.astype(int)
+        band = labels(column, name, sorting).codes.astype(int)
     elif name in sorting.bins:
         band = banded(values, sorting.bins[name]).codes.astype(int)
     else:

@@ -108,13 +108,16 @@ def _cause(where: Where, rows: pd.DataFrame, first: bool) -> dict[str, Any]:
             "overlap too little to be compared."
         )
     if len(named) > 1:
-        sentences.append(f"Taken alone, it also goes with {_each(named.iloc[1:])}.")
+        sentences.append(f"It also goes with {_each(named.iloc[1:])}, taken alone.")
     if named.empty and judged.any():
-        sentences.append(f"It is not shown to go with {_any_of(single.index[judged])} alone.")
+        alone = " alone" * (len(single) > 1)
+        sentences.append(f"It is not shown to go with {_any_of(single.index[judged])}{alone}.")
     if named.empty and len(few := single.index[~judged].difference(apart.index)):
         sentences.append(f"Too few people have similar pairs to judge {_any_of(few)}.")
     if whole["strata"] and (len(single) > 1 or named.empty):
-        together = f"all {len(single)} conditions together" if len(single) > 1 else "that"
+        together = {1: "that", 2: "both conditions"}.get(
+            len(single), f"all {len(single)} conditions"
+        )
         part = f"{_points(whole, 'accounted')} points are accounted for and " * named.empty
         sentences.append(f"With {together}, {part}{_points(whole, 'remainder')} remain.")
     if NOTABLE <= shown["left_out"] < 1:

@@ -65,7 +65,7 @@ class World:
         listed = pd.DataFrame({"a": a, "b": b, "score": score, "same": int(rate == "fnmr")})
         listed["group"] = pd.Categorical.from_codes(~in_a[a] * 1, ["A", "B"])
         study = Study(listed, photos=labels, columns=photos)
-        study.faces, study.rows = labels, np.arange(len(person))
+        study.faces = labels
         return study
 
     def remainder(self, rate: str) -> float:
@@ -101,8 +101,11 @@ class World:
 def explained(world: World, rate: str, seed: int, names: list[str] | None = None) -> pd.DataFrame:
     """Return one simulated study's rows of `explanations.csv`, by condition."""
     study = world.study(rate, seed)
-    points, names = [Point(THRESHOLDS[rate])], names or list(study.columns)
-    return next(explanation.explain(study, names, rate, "A", "B", points))
+    points, columns = (
+        [Point(THRESHOLDS[rate])],
+        {n: study.columns[n] for n in names or study.columns},
+    )
+    return next(explanation.explain(study, columns, rate, "A", "B", points))
 
 
 COVERAGE = {

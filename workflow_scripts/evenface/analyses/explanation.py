@@ -1,6 +1,6 @@
 """How much of a named group's gap goes with the conditions of its photos. See `docs/why.md`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ import pandas as pd
 
 from evenface.analyses import Analysis
 from evenface.core import strata
+from evenface.core.attributes import typed
 from evenface.core.breakdowns import GROUP, Breakdown, within
 from evenface.core.counting import Point, count
 from evenface.core.names import RAW
@@ -42,13 +43,14 @@ class Settings:
 
 def run(study: Study, settings: Settings) -> Tables:
     """Split each gap of the raw score for which the verdict names a group."""
-    gaps, names = study.audit["gaps"], list(dict.fromkeys(map(column_key, settings.explain_by)))
+    gaps = study.audit["gaps"]
     named = gaps[(gaps["attribute"] == GROUP) & (gaps["raised_group"] != "")]
-    parts = []
+    names = map(column_key, settings.explain_by) if len(named) else ()
+    columns, parts = {name: typed(study.column(name)).iloc[study.rows] for name in names}, []
     compared = named.groupby(["rate", "raised_group", "best_group"], sort=False)
     for (rate, group, reference), own in compared:
         points = [study.audited_point(row) for _, row in own.iterrows()]
-        found = explain(study, names, rate, group, reference, points)
+        found = explain(study, columns, rate, group, reference, points)
         parts += [
             rows.reset_index().assign(**gap[COLUMNS[:3]], group=group, reference=reference)
             for rows, (_, gap) in zip(found, own.iterrows(), strict=False)
@@ -58,11 +60,18 @@ def run(study: Study, settings: Settings) -> Tables:
 
 
 def explain(
-    study: Study, names: Sequence[str], rate: str, group: str, reference: str, points: list[Point]
+    study: Study,
+    columns: Mapping[str, pd.Series],
+    rate: str,
+    group: str,
+    reference: str,
+    points: list[Point],
 ) -> Iterator[pd.DataFrame]:
-    """Yield a table for each point, with a row for each condition that is known, and for `all`."""
+    """Yield a table for each point, with a row for each condition that is known, and for `all`.
+
+    `columns` holds each condition's value for each of the study's `faces`.
+    """
     photos = strata.Compared.of(study.faces["group"], study.people.person, group, reference)
-    columns = {name: study.column(name).iloc[study.rows] for name in names}
     bands = {
         name: strata.bands_of(own, name, study.sorting, photos) for name, own in columns.items()
     }

@@ -27,6 +27,12 @@ def numbers(column: pd.Series) -> np.ndarray | None:
     return None if None in values else np.array(values, float)[codes]
 
 
+def typed(column: pd.Series) -> pd.Series:
+    """Return a column as `numbers` if it holds no words, and else as it is."""
+    values = numbers(column)
+    return column if values is None else pd.Series(values)
+
+
 def banded(values: np.ndarray, edges: Sequence[float]) -> pd.Categorical:
     """Return each number's band, in rising categories. A band holds its lower edge."""
     codes = np.where(np.isnan(values), -1, np.searchsorted(edges, values, "right"))

@@ -17,6 +17,9 @@ FOLD_MEAN = "fold_mean"
 POOLED = "pooled"
 """The scope in which the held-out pairs of all folds are measured together."""
 
+CONDITIONS = ("yaw", "roll", "eye_distance", "sharpness", "brightness", "contrast")
+"""What `conditions.csv` holds of each photo, after its path."""
+
 _MEASURES = ("auroc", "log_loss", "ece", "tpr", "fmr", "fnmr", "worst_fmr", "fmr_gap")
 DELTA = {measure: f"delta_{measure}" for measure in _MEASURES}
 """The name of each measure's difference from a baseline."""

@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import Any, Self
 
 from evenface import groups
+from evenface.core.names import CONDITIONS
 from evenface.datasets.labels import GroupNames, breakdown_columns, examples, named_columns
 from evenface.datasets.records import Dataset
 from evenface.datasets.sheets import column_key
 from evenface.datasets.values import MISSING, THOUSANDS, as_number
 from evenface.errors import InputError, suggest
-from evenface.faces.columns import CONDITIONS
 
 MOST_VALUES = 250
 BOTH, PROBE, ENROLMENT, HIGHEST, LOWEST = "both", "probe", "enrolment", "highest", "lowest"

@@ -1,5 +1,7 @@
 """The columns that describe a face. Left and right are as seen with the face upright."""
 
+from evenface.core.names import CONDITIONS as CONDITIONS
+
 STATUSES = ("ok", "no_face", "unreadable", "missing")
 LANDMARKS = [
     f"{point}_{axis}"
@@ -9,5 +11,3 @@ LANDMARKS = [
 BOX = ["box_left", "box_top", "box_right", "box_bottom"]
 CORRECTIONS = ["turned_degrees", "rescaled_bits"]
 """The anticlockwise turn that puts a photo upright, and the bits that it used of 16. 0 is none."""
-CONDITIONS = ("yaw", "roll", "eye_distance", "sharpness", "brightness", "contrast")
-"""What `conditions.csv` holds of each photo, after its path."""

@@ -74,6 +74,47 @@ def test_levelling_the_best_served_group_up_to_the_target_is_no_harm():
     assert "large" not in [harm["group"] for harm in choose_model("d", table, [0.01])["harms"]]
 
 
+def levelled(**others):
+    """The small group's scores lie 1.5 too high under beta."""
+    return choice(beta=logits(3) + 4.5 * SMALL, **others)
+
+
+def test_the_verdict_says_when_the_two_aims_differ():
+    found = levelled(cohort=logits(5) + 5 * SMALL, level=logits(3))
+    level = found["for_level_rates"]
+    assert (found["recommended"], found["holds_faces"]) == ("cohort", True)
+    assert (level["recommended"], level["holds_faces"]) == ("level", False)
+    impostors = logits(3)[SAME == 0]
+    matches = impostors > np.quantile(impostors, 0.99)
+    worst = max(matches[SMALL[SAME == 0] == side].mean() for side in (True, False))
+    assert level["worst_fmr"] == pytest.approx(worst)
+    assert level["beta"]["worst_fmr"] > 4 * worst
+    first, second = found["text"].split("For the best probabilities: use Cohort.")
+    assert "For equal false match rates, use Level." in first
+    assert "biometric data" in second
+    assert "biometric data" not in first
+
+
+def test_among_equally_level_methods_one_without_groups_wins_and_then_the_lowest_fnmr():
+    found = levelled(gst=logits(4), fsn=logits(2.9), level=logits(3.2))["for_level_rates"]
+    assert (found["recommended"], found["needs_groups"]) == ("level", False)
+    found = levelled(gst=logits(3), fsn=logits(3) + 1.5 * SMALL)
+    assert found["for_level_rates"]["needs_groups"]
+    assert "must be told each person's group" in found["text"]
+    assert "Without groups, FSN does best" in found["text"]
+
+
+def test_tossing_a_coin_is_not_recommended_for_being_level():
+    found = levelled(faircal=NOISE)
+    assert found["for_level_rates"]["recommended"] is None
+    assert "No calibrator clearly levels" in found["text"]
+
+
+def test_nothing_is_recommended_for_rates_that_are_level_already():
+    found = choice(level=logits(3) + RNG.normal(0, 0.5, SIZE))
+    assert found["for_level_rates"]["clearly_better"] == []
+
+
 def test_more_candidates_take_more_evidence():
     assert widened(Value(-2.5, 0, -4.46, -0.54), 1).ci_high == pytest.approx(-0.54)
     assert widened(Value(-2.5, 0, -4.46, -0.54), 10).ci_high == pytest.approx(2.807 - 2.5, abs=1e-3)

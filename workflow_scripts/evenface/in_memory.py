@@ -190,7 +190,7 @@ class Measurement:
         CUSTOM.update(self._custom)
         device = config["device"] if entry_of(name).needs_torch else "cpu"
         return cross_fitting.unfitted(
-            name, config["calibrator_settings"][name], config["seed"], device
+            name, config["calibrator_settings"][name], config["seed"], device, config["target_fmr"]
         )
 
     def _run(self, analysis: Analysis) -> Tables:

@@ -52,6 +52,31 @@ def norms(given: Any, lengths: np.ndarray) -> np.ndarray:
     return lengths
 
 
+def conditions(given: Any, count: int, names: Sequence[str]) -> dict[str, np.ndarray]:
+    """Return each named condition for each row of `embeddings`. NaN and None are unknown."""
+    if not names:
+        return {}
+    wanted = f"This calibrator reads each photo's {', '.join(names)}."
+    if not isinstance(given, tuple | list) or len(given) != 2:
+        raise InputError(
+            f"{wanted} Pass conditions=(conditions_a, conditions_b), each a data frame with a row "
+            "for each pair, or a dict of such columns."
+        )
+    found = {}
+    for name in names:
+        try:
+            sides = tuple(side[name] for side in given)
+        except (LookupError, TypeError, ValueError) as error:
+            raise InputError(f"{wanted} 'conditions' lacks the column '{name}'.") from error
+        found[name] = _numbers(_sides(sides, count, name, shared=False), name).ravel()
+        if np.isinf(found[name]).any() or (found[name] < 0).any():
+            raise InputError(
+                f"Some values of '{name}' are negative or infinite, unlike those of the study. "
+                "Measure them as evenface does, and give NaN for one that is unknown."
+            )
+    return found
+
+
 def groups(given: Any, count: int, known: Sequence[str]) -> np.ndarray:
     """Return the groups of the a's and of the b's. A blank is `unknown`."""
     if given is None:

@@ -17,6 +17,8 @@ _BUILT_IN = (
     "adaptive:AdaptiveLinear",
     "adaptive:AdaptiveMlp",
     "cohort:Cohort",
+    "conditions:CohortConditions",
+    "level:Level",
     "clustered:FairScoreNormalisation",
     "by_group:Oracle",
     "by_group:GroupThresholds",

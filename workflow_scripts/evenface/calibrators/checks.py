@@ -170,7 +170,8 @@ def fits_on_no_other_faces(it: Candidate) -> None:
 @_check
 def needs_only_what_it_declares(it: Candidate) -> None:
     entry = it.entry
-    to_fit = only(PAIRS, entry.needs_embeddings, entry.needs_groups_to_fit, entry.needs_identities)
+    groups = entry.needs_groups_to_fit or entry.reads_groups
+    to_fit = only(PAIRS, entry.needs_embeddings, groups, entry.needs_identities)
     to_predict = only(NEW, entry.needs_embeddings, entry.needs_groups_to_predict, False)
     logits = it.predict(it.fit(to_fit), to_predict)
     _expect(_close(logits, it.logits), "It reads more than its entry declares.")

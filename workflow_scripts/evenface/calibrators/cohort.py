@@ -4,7 +4,7 @@ import numpy as np
 
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs
 from evenface.calibrators.entry import L2_PENALTY, Entry, count, number
-from evenface.calibrators.features import distinct_faces, face_labels, moments, standardised
+from evenface.calibrators.features import column_moments, distinct_faces, face_labels, standardised
 from evenface.calibrators.labels import fingerprints
 from evenface.calibrators.tempered import fit_line, held_out_loss, line_logits
 from evenface.errors import InputError
@@ -47,16 +47,18 @@ class Cohort(Calibrator):
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         arrays = self._cohort(pairs)
-        inputs = np.concatenate([_inputs(arrays, block) for block in pairs.blocks(self.block_size)])
+        inputs = np.concatenate(
+            [score_inputs(arrays, block) for block in pairs.blocks(self.block_size)]
+        )
         with_norm = self._norm_helps(pairs, same, inputs)
         if with_norm:
             inputs = np.c_[inputs, _log_norms(pairs)]
-        arrays["moments"] = _column_moments(inputs)
+        arrays["moments"] = column_moments(inputs)
         arrays["line"] = fit_line(standardised(inputs, arrays["moments"]), same, **self._shape())
         return arrays, {"cohort_people": len(arrays["cohort"]), "reads_norms": int(with_norm)}
 
     def _logits(self, arrays: Arrays, pairs: Pairs) -> np.ndarray:
-        inputs = _inputs(arrays, pairs)
+        inputs = score_inputs(arrays, pairs)
         if self.reads_norms():
             inputs = np.c_[inputs, _log_norms(pairs)]
         inputs = standardised(inputs, arrays["moments"])
@@ -93,15 +95,20 @@ class Cohort(Calibrator):
         """Some models' norms tell a photo's quality and others' do not, so ask inner folds."""
         if pairs.norms is None or np.ptp(log_norms := _log_norms(pairs)) < _UNIT_ROUNDING:
             return False
-        inner = np.minimum(*map(fingerprints, pairs.identities())) % _INNER_FOLDS
+        inner = inner_folds(pairs)
         without, with_norm = (
-            held_out_loss(standardised(each, _column_moments(each)), same, inner, **self._shape())
+            held_out_loss(standardised(each, column_moments(each)), same, inner, **self._shape())
             for each in (inputs, np.c_[inputs, log_norms])
         )
         return with_norm < _NORM_MUST_LEAVE * without
 
 
-def _inputs(arrays: Arrays, pairs: Pairs) -> np.ndarray:
+def inner_folds(pairs: Pairs) -> np.ndarray:
+    """Return an inner fold for each pair. A person's genuine pairs share one."""
+    return np.minimum(*map(fingerprints, pairs.identities())) % _INNER_FOLDS
+
+
+def score_inputs(arrays: Arrays, pairs: Pairs) -> np.ndarray:
     """Return the cosine, then the own and the crossed mean score at each depth."""
     rows, a, b = distinct_faces(pairs)
     scores = pairs.faces()[0][rows].astype(np.float64) @ arrays["cohort"].astype(np.float64).T
@@ -147,8 +154,3 @@ def _log_norms(pairs: Pairs) -> np.ndarray:
             "a positive number. Provide the norms."
         )
     return np.log(norms).mean(axis=0)
-
-
-def _column_moments(inputs: np.ndarray) -> np.ndarray:
-    # Rounding alone must not pass for spread, as it would where all the faces are alike.
-    return np.array([moments(column.round(12)) for column in inputs.T])

@@ -1,7 +1,7 @@
 """What every calibrator takes and gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -39,6 +39,8 @@ class Pairs:
     identity_b: np.ndarray | None = None
     roles: bool = False
     """Whether every `a` is an enrolment photo and every `b` a probe."""
+    conditions: Mapping[str, np.ndarray] | None = None
+    """Each photo condition, such as `yaw`, with a value for each embedding. NaN is unknown."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scores", np.asarray(self.scores, dtype=np.float64))
@@ -107,6 +109,8 @@ class Calibrator(ABC):
     entry = Entry("")
     block_size: ClassVar[int] = 1 << 18
     """Pairs that `_logits` sees at once. A method that holds a vector for each pair lowers it."""
+    target_fmr: Sequence[float] = (0.01, 0.001)
+    """For a method whose entry `reads_targets`. A study sets it to its own before the fit."""
 
     def __init_subclass__(cls) -> None:
         # An inherited name would let a subclass be saved, and loaded again as its parent.
@@ -197,6 +201,10 @@ class Calibrator(ABC):
     def reads_norms(self) -> bool:
         """Say whether predicting needs `Pairs.norms`."""
         return False
+
+    def conditions_read(self) -> list[str]:
+        """Return the names that predicting needs in `Pairs.conditions`."""
+        return []
 
     def _result(self) -> tuple[Arrays, Notes]:
         if self._fitted is None:

@@ -37,7 +37,8 @@ class _Guarded(Calibrator):
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         entry = self.entry
-        pairs = _declared(pairs, entry, entry.needs_groups_to_fit, entry.needs_identities)
+        groups = entry.needs_groups_to_fit or entry.reads_groups
+        pairs = _declared(pairs, entry, groups, entry.needs_identities)
         if pairs.a is not None:
             pairs = _named_faces(pairs)
         # What it stores on itself would not be saved, so it must not work before saving either.
@@ -87,6 +88,7 @@ def _declared(pairs: Pairs, entry: Entry, groups: bool, identities: bool) -> Pai
     """Return what a method has declared, in arrays through which it cannot change the study's."""
     hidden = ["group_a", "group_b"] * (not groups) + ["identity_a", "identity_b"] * (not identities)
     hidden += ["embeddings", "norms", "a", "b"] * (not entry.needs_embeddings)
+    hidden += ["conditions"] * (not entry.reads_conditions)
     kept = {k: _read_only(one) for k, one in vars(pairs).items() if isinstance(one, np.ndarray)}
     changes: dict[str, Any] = kept | dict.fromkeys(hidden)
     return replace(pairs, **changes)
@@ -97,7 +99,8 @@ def _named_faces(pairs: Pairs) -> Pairs:
     rows, (embeddings, a, b) = pairs.rows(), pairs.faces()
     norms = None if pairs.norms is None else pairs.norms[rows]
     a, b = np.searchsorted(rows, a), np.searchsorted(rows, b)
-    return replace(pairs, embeddings=embeddings[rows], norms=norms, a=a, b=b)
+    conditions = pairs.conditions and {name: one[rows] for name, one in pairs.conditions.items()}
+    return replace(pairs, embeddings=embeddings[rows], norms=norms, a=a, b=b, conditions=conditions)
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

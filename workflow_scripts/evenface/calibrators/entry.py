@@ -33,6 +33,12 @@ class Entry:
     """The saved file holds people's embeddings, which are personal data."""
     settings: dict[str, Any] = field(default_factory=dict)
     """The JSON schema of each setting, with its `default`. A plain value stands for its like."""
+    reads_groups: bool = False
+    """To fit, where there are any. Unlike with `needs_groups_to_fit`, it can do without."""
+    reads_targets: bool = False
+    """The fit depends on the calibrator's `target_fmr`."""
+    reads_conditions: bool = False
+    """It is given `Pairs.conditions` where the study has photos."""
 
     def __post_init__(self) -> None:
         schemas = {

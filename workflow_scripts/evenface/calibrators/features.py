@@ -7,6 +7,8 @@ import numpy as np
 from evenface.calibrators.contract import Pairs
 
 FACES_AT_ONCE = 1024
+_MATRIX_ADVANTAGE = 30
+"""About how many entries of a matrix product cost as much as one product of gathered rows."""
 
 
 def distinct_faces(pairs: Pairs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -54,6 +56,12 @@ def moments(scores: np.ndarray) -> np.ndarray:
     return np.array([scores.mean(), scores.std() if np.ptp(scores) > 0 else 1.0])
 
 
+def column_moments(inputs: np.ndarray) -> np.ndarray:
+    """Return the `moments` of each column."""
+    # Rounding alone must not pass for spread, as it would where all the faces are alike.
+    return np.array([moments(column.round(12)) for column in inputs.T])
+
+
 def standardised(scores: np.ndarray, score_moments: np.ndarray) -> np.ndarray:
     """Return the scores less a mean, over a standard deviation."""
     return (scores - score_moments[..., 0]) / score_moments[..., 1]
@@ -65,10 +73,20 @@ def cosines(embeddings: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     A study and a shipped calibrator both score this way: on a model whose cosines span a narrow
     range, float32's rounding would move a probability by more than 1e-6.
     """
-    scores = np.empty(len(a))
+    return _row_products(embeddings, embeddings, a, b).clip(-1, 1)
+
+
+def inner_products(left: np.ndarray, right: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return those of rows `a` of `left` and `b` of `right`, by the faster of two ways."""
+    (rows, at_row), (columns, at_column) = (np.unique(side, return_inverse=True) for side in (a, b))
+    if len(rows) * len(columns) > _MATRIX_ADVANTAGE * len(a):
+        return _row_products(left, right, a, b)
+    return np.asarray(left[rows] @ right[columns].T)[at_row, at_column]
+
+
+def _row_products(left: np.ndarray, right: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    products = np.empty(len(a))
     for start in range(0, len(a), FACES_AT_ONCE):
         block = slice(start, start + FACES_AT_ONCE)
-        scores[block] = np.einsum(
-            "ij,ij->i", embeddings[a[block]], embeddings[b[block]], dtype=np.float64
-        )
-    return scores.clip(-1, 1)
+        products[block] = np.einsum("ij,ij->i", left[a[block]], right[b[block]], dtype=np.float64)
+    return products

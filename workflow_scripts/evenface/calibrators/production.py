@@ -43,7 +43,8 @@ class ShippedCalibrator:
     """A calibrator with its model's record and its thresholds. See `evenface.load_calibrator`.
 
     `a` and `b` hold an embedding for each pair, as rows of any length. `groups` and `norms` are
-    either a tuple of a's and b's, or an array with a row for each pair; see docs/production.md.
+    either a tuple of a's and b's, or an array with a row for each pair. `conditions` is a
+    tuple of a's and b's, each a data frame or a mapping of names. See docs/production.md.
     """
 
     def __init__(self, calibrator: Calibrator) -> None:
@@ -63,6 +64,8 @@ class ShippedCalibrator:
         self.failed_scores: list[float] = study["failed_scores"]
         self.caveats: list[str] = study["caveats"]
         """Reasons why the thresholds may hold with less than that confidence."""
+        self.conditions = calibrator.conditions_read()
+        """The photos' conditions that it must be given, by name."""
         self.thresholds = {row["target_fmr"]: Threshold(**row) for row in study["thresholds"]}
         self.search_thresholds = [
             candidates.SearchThreshold(**row) for row in study.get("search_thresholds", ())
@@ -81,12 +84,13 @@ class ShippedCalibrator:
         groups: Any = None,
         norms: Any = None,
         prior: ArrayLike | None = None,
+        conditions: Any = None,
     ) -> np.ndarray:
         """Return each pair's probability of showing one person.
 
         `prior` is the share of genuine pairs in your traffic.
         """
-        return self._probabilities(self.logits(a, b, groups, norms), prior)
+        return self._probabilities(self.logits(a, b, groups, norms, conditions), prior)
 
     def predict_scores(
         self, scores: ArrayLike, groups: Any = None, prior: ArrayLike | None = None
@@ -95,11 +99,17 @@ class ShippedCalibrator:
         return self._probabilities(self._score_logits(scores, groups), prior)
 
     def decide(
-        self, a: ArrayLike, b: ArrayLike, fmr: float = 0.001, groups: Any = None, norms: Any = None
+        self,
+        a: ArrayLike,
+        b: ArrayLike,
+        fmr: float = 0.001,
+        groups: Any = None,
+        norms: Any = None,
+        conditions: Any = None,
     ) -> np.ndarray:
         """Say whether each pair matches, at the saved threshold for this FMR."""
         threshold = self.threshold(fmr)
-        return self.logits(a, b, groups, norms) > threshold
+        return self.logits(a, b, groups, norms, conditions) > threshold
 
     def decide_scores(
         self, scores: ArrayLike, fmr: float = 0.001, groups: Any = None
@@ -134,7 +144,12 @@ class ShippedCalibrator:
         )
 
     def logits(
-        self, a: ArrayLike, b: ArrayLike, groups: Any = None, norms: Any = None
+        self,
+        a: ArrayLike,
+        b: ArrayLike,
+        groups: Any = None,
+        norms: Any = None,
+        conditions: Any = None,
     ) -> np.ndarray:
         """Return each pair's log odds at the study's prior. Rank on these."""
         if self.dimensions is None:
@@ -151,6 +166,7 @@ class ShippedCalibrator:
             a=first,
             b=second,
             roles=bool(self.roles),
+            conditions=arguments.conditions(conditions, len(first), self.conditions),
         )
         return self._logits(pairs, groups)
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from evenface.errors import InputError
 from evenface.faces.compute import choose_device
+from evenface.faces.conditions_table import conditions_table
 from evenface.faces.detect import Finder, load_finder, take_ready_crops
 from evenface.faces.embed import Embedder
 from evenface.faces.landmarks import add_digests, landmark_table
@@ -34,6 +35,20 @@ def embed_pairs(
     device: str,
 ) -> tuple[list[str], list[np.ndarray]]:
     """Return each pair's status, and the two sides' vectors of those whose status is `ok`."""
+    return measure_pairs(record, first, second, (), images, weights, weights_dir, device)[:2]
+
+
+def measure_pairs(
+    record: Mapping[str, Any],
+    first: Sequence[str],
+    second: Sequence[str],
+    conditions: Sequence[str],
+    images: Path,
+    weights: Path | None,
+    weights_dir: Path,
+    device: str,
+) -> tuple[list[str], list[np.ndarray], list[pd.DataFrame]]:
+    """Return what `embed_pairs` does, and the two sides' values of the named conditions."""
     if "detector" not in record:
         raise InputError(
             "This calibrator was fitted on your own embeddings or scores, so evenface cannot read "
@@ -48,6 +63,9 @@ def embed_pairs(
     with tempfile.TemporaryDirectory() as scratch:
         photos = add_digests(photos, Path(scratch, "digests.parquet"), threads)
         faces = landmark_table(photos, Store(Path(scratch, "faces"), None), finder, threads)
+        measured = faces[["path"]]
+        if conditions:
+            measured = conditions_table(faces, Store(Path(scratch, "conditions"), None), threads)
         found, embedder = faces[faces["status"] == "ok"], partial(Embedder, model, file, device)
         vectors = {
             found["path"].iloc[row]: vector
@@ -58,7 +76,12 @@ def embed_pairs(
     pairs = list(zip(first, second, strict=True))
     statuses = [status[b] if status[a] == "ok" else status[a] for a, b in pairs]
     usable = [pair for pair, own in zip(pairs, statuses, strict=True) if own == "ok"]
-    return statuses, [np.array([vectors[pair[side]] for pair in usable]) for side in (0, 1)]
+    sides = [[pair[side] for pair in usable] for side in (0, 1)]
+    return (
+        statuses,
+        [np.array([vectors[path] for path in side]) for side in sides],
+        [measured.set_index("path").loc[side, list(conditions)] for side in sides],
+    )
 
 
 def _model(record: Mapping[str, Any], given: Path | None, weights_dir: Path) -> tuple[Model, Path]:

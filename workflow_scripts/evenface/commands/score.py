@@ -4,6 +4,7 @@ import csv
 import math
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +46,13 @@ def run(
         predict: Callable[..., np.ndarray] = saved.predict_scores
         decide: Callable[..., np.ndarray] = saved.decide_scores
     else:
-        from evenface.commands.photo_pairs import embed_pairs
+        from evenface.commands.photo_pairs import measure_pairs
 
-        statuses, inputs = embed_pairs(saved.model, table["path_a"], table["path_b"], **for_photos)
-        predict, decide = saved.predict_proba, saved.decide
+        statuses, inputs, conditions = measure_pairs(
+            saved.model, table["path_a"], table["path_b"], saved.conditions, **for_photos
+        )
+        predict = partial(saved.predict_proba, conditions=conditions)
+        decide = partial(saved.decide, conditions=conditions)
     scored = np.array(statuses) == "ok"
     groups: Any = group
     if "group_a" in table and "group_b" in table:

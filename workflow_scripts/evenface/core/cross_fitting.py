@@ -1,6 +1,6 @@
 """Fitting a calibrator without one fold of a study's listed pairs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,29 +16,40 @@ if TYPE_CHECKING:
 
 
 def as_pairs(
-    listed: pd.DataFrame, embeddings: "Embeddings | None", cosine: bool, roles: bool = False
+    listed: pd.DataFrame,
+    embeddings: "Embeddings | None",
+    cosine: bool,
+    roles: bool = False,
+    conditions: pd.DataFrame | None = None,
 ) -> Pairs:
-    """Return scored pairs as calibrators take them."""
+    """Return scored pairs as calibrators take them. `conditions` is `conditions.csv`."""
     labels = ["group_a", "group_b"]
     if (listed[["identity_a", "identity_b"]] != "").all(axis=None):
         labels += ["identity_a", "identity_b"]
-    columns = {}
+    columns: dict[str, Any] = {}
     for label in labels:  # the pairs of one person or group share one string
         codes, names = listed[label].factorize()
         columns[label] = names.to_numpy(dtype=object)[codes]
     if embeddings is not None:
         columns |= {"embeddings": embeddings.vectors, "norms": embeddings.norms}
         columns |= {side: listed[side].to_numpy() for side in "ab"}
+        if conditions is not None:
+            rows = conditions.set_index("path").reindex(embeddings.paths)
+            columns["conditions"] = {name: rows[name].to_numpy(float) for name in rows}
     return Pairs(listed["score"].to_numpy(), cosine, roles=roles, **columns)
 
 
-def unfitted(name: str, settings: Mapping[str, Any], seed: int, device: str) -> Calibrator:
+def unfitted(
+    name: str, settings: Mapping[str, Any], seed: int, device: str, target_fmr: Sequence[float] = ()
+) -> Calibrator:
     """Return a fresh calibrator. `device` is the config's, and any but `cpu` needs torch."""
     if device != "cpu":
         from evenface.faces.compute import choose_device
 
         device = choose_device(device)
-    return create(name, settings, seed, device)
+    fresh = create(name, settings, seed, device)
+    fresh.target_fmr = target_fmr or fresh.target_fmr
+    return fresh
 
 
 def fit_without(fold: int, fresh: Calibrator, pairs: Pairs, listed: pd.DataFrame) -> Calibrator:

@@ -24,7 +24,7 @@ class ListedPairs(PairSource):
         further: impostor pairs that take the place of some groups' listed ones.
         fits: the calibrator fitted without each fold, or none for the raw score.
         faces: the table that `a` and `b` point into.
-        vectors, norms: of its rows.
+        vectors, norms, conditions: of its rows.
     """
 
     def __init__(
@@ -35,9 +35,12 @@ class ListedPairs(PairSource):
         faces: pd.DataFrame | None = None,
         vectors: np.ndarray | None = None,
         norms: np.ndarray | None = None,
+        conditions: pd.DataFrame | None = None,
     ) -> None:
         self._further = further
-        self._rescore = held_out_logits(fits, faces, vectors, norms) if further else None
+        self._rescore = (
+            held_out_logits(fits, faces, vectors, norms, conditions) if further else None
+        )
         self.by_group = None if faces is None else by_value(faces["group"])
         pairs = Block(*(listed[column].to_numpy() for column in ("a", "b", "score")))
         same = listed["same"].to_numpy(dtype=bool)
@@ -92,6 +95,7 @@ def held_out_logits(
     faces: pd.DataFrame | None,
     vectors: np.ndarray | None,
     norms: np.ndarray | None,
+    conditions: pd.DataFrame | None = None,
 ) -> Rescore | None:
     """Return what scores a fold's pairs by the fit without that fold, or None without fits."""
 
@@ -101,6 +105,8 @@ def held_out_logits(
         if fit.entry.needs_groups_to_predict and faces is not None:
             groups = faces["group"].to_numpy(dtype=object)
             sides |= {"group_a": groups[block.a], "group_b": groups[block.b]}
+        if conditions is not None:
+            sides["conditions"] = {n: conditions[n].to_numpy(float) for n in fit.conditions_read()}
         pairs = Pairs(block.score.clip(-1, 1), True, vectors, norms, block.a, block.b, **sides)
         return block._replace(score=fit.logits(pairs))
 

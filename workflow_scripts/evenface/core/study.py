@@ -180,8 +180,9 @@ class Study:
         if not asked.every_pair:
             balanced = listed.loc[listed["same"] == 0, "group"].value_counts().to_dict()
             further = HeldOutImpostors(faces, vectors, balanced, wanted, asked.seed)
-            return ListedPairs(listed, further, fits, faces, vectors, norms)
-        rescore, across = held_out_logits(fits, faces, vectors, norms), self.across_groups
+            return ListedPairs(listed, further, fits, faces, vectors, norms, self.conditions)
+        rescore = held_out_logits(fits, faces, vectors, norms, self.conditions)
+        across = self.across_groups
         if as_calibrator:
             rescore = rescore or (lambda fold, block: block)
         if math.isinf(wanted):

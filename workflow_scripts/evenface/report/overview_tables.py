@@ -57,7 +57,8 @@ def calibrator_needs(names: Iterable[str]) -> Table:
     rows = []
     for name in names:
         entry = entry_of(name)
-        needs = entry.needs_embeddings, entry.needs_groups_to_fit, entry.needs_groups_to_predict
+        to_fit = entry.needs_groups_to_fit or entry.reads_groups
+        needs = entry.needs_embeddings, to_fit, entry.needs_groups_to_predict
         answers = [Cell.name("yes" if needed else "no") for needed in needs]
         rows.append([Cell.name(entry.label, name), Cell.name(entry.summary), *answers])
     headings = {

@@ -11,8 +11,8 @@ def run(job: Ship) -> None:
     study = read_study(job.study, job.counting, job.higher_is_same)
     named = {"name": job.system} if job.system else {}
     ship_study(
-        unfitted(job.name, job.settings, job.seed, job.device),
-        as_pairs(study.listed, study.embeddings, job.cosine, job.roles),
+        unfitted(job.name, job.settings, job.seed, job.device, job.target_fmr),
+        as_pairs(study.listed, study.embeddings, job.cosine, job.roles, study.photo_conditions),
         study,
         job.calibrator,
         model=(study.embeddings.model if study.embeddings else {}) | job.alignment | named,

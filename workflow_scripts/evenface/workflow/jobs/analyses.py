@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evenface.analyses import Analysis, Part, registry
+from evenface.calibrators.catalogue import entry_of
 from evenface.core.names import RAW
 from evenface.core.settings import Counting
 from evenface.datasets.breakdowns import BEARD_AREA, Sorting
@@ -61,7 +62,12 @@ def study_files(at: Context, reads: Collection[Part], method: str | None = None)
         files["embeddings"] = next(iter(at.planned(paths.EMBEDDINGS)), None)
     if "all_listed" in reads:
         files["all_listed"] = at.path(paths.PAIRS)
-    if "conditions" in reads:
+    scoring = "photos" in reads and "calibrators" in reads
+    if "conditions" in reads or any(
+        entry_of(name).reads_conditions
+        for name in at.dataset.calibrators
+        if scoring and method in (None, name)
+    ):
         files["photo_conditions"] = next(iter(at.planned(paths.CONDITIONS)), None)
     if "attributes" in reads:
         files |= _column_files(at, breakdown_columns(at.config))

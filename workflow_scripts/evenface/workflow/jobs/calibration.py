@@ -78,6 +78,9 @@ class Fit(Job):
     roles: bool = setting(lambda at: "roles" in at.config)
     cosine: bool = setting(lambda at: at.dataset.gives != "scores")
     seed: int = config("seed")
+    target_fmr: list[float] = setting(
+        lambda at: at.config["target_fmr"] if at.calibrator.reads_targets else []
+    )
 
 
 class FitFold(Fit):
@@ -85,6 +88,7 @@ class FitFold(Fit):
 
     scores: Path = reads(paths.SCORES)
     embeddings: Path | None = may_read(paths.EMBEDDINGS, lambda at: at.calibrator.needs_embeddings)
+    conditions: Path | None = may_read(paths.CONDITIONS, lambda at: at.calibrator.reads_conditions)
     calibrator: Path | None = None
     logits: Path
     fold: int = setting(lambda at: int(at["fold"]))

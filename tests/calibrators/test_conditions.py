@@ -12,7 +12,9 @@ from evenface.calibrators.catalogue import create
 from evenface.calibrators.contract import Pairs
 from evenface.calibrators.shipping import ship
 from evenface.core.calibration_error import log_loss
+from evenface.core.gallery import Gallery, Searches
 from evenface.errors import InputError
+from evenface.protocol.roles import ENROLMENT, PROBE
 from tests.calibrators.people import cosines, unit
 
 PEOPLE, PAIRS_OF_A_CLASS = 150, 1200
@@ -78,6 +80,19 @@ def test_in_production_conditions_are_an_argument(shipped):
     np.testing.assert_array_equal(decided, logits > shipped.threshold(0.1))
     one = shipped.predict_proba(A[0], B[0], conditions=[side.iloc[0].to_dict() for side in SIDES])
     np.testing.assert_allclose(one, fitted().predict_proba(NEW)[:1], atol=1e-6)
+
+
+def test_a_gallerys_entry_has_the_mean_conditions_of_its_enrolment_photos(shipped):
+    rows = np.arange(60)
+    faces = pd.DataFrame({"path": rows, "identity": (rows // 6).astype(str), "group": "all people"})
+    faces = faces.assign(fold=1, role=np.where(rows % 6 < 2, ENROLMENT, PROBE))
+    conditions = pd.DataFrame(NEW.conditions).iloc[rows]
+    gallery = Gallery(faces, NEW.embeddings[rows], np.ones(60), conditions)
+    [scores] = Searches(gallery, [fitted()]).above(lambda: -np.inf)
+    entries = {"yaw": conditions["yaw"].to_numpy().reshape(10, 6)[:, :2].mean(axis=1)}
+    sides = entries, conditions.iloc[59]
+    found = shipped.search(NEW.embeddings[59], gallery.entry_vectors, conditions=sides)
+    assert found.logits[found.rows == 9] == pytest.approx(scores.own[-1], abs=1e-5)
 
 
 def test_an_unknown_value_is_the_median_and_an_extreme_one_the_limit(shipped):

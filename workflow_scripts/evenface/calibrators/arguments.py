@@ -68,7 +68,7 @@ def conditions(given: Any, count: int, names: Sequence[str]) -> dict[str, np.nda
             sides = tuple(side[name] for side in given)
         except (LookupError, TypeError, ValueError) as error:
             raise InputError(f"{wanted} 'conditions' lacks the column '{name}'.") from error
-        found[name] = _numbers(_sides(sides, count, name, shared=False), name).ravel()
+        found[name] = numbers(_sides(sides, count, name, shared=False), name).ravel()
         if np.isinf(found[name]).any() or (found[name] < 0).any():
             raise InputError(
                 f"Some values of '{name}' are negative or infinite, unlike those of the study. "

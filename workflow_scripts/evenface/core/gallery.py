@@ -33,7 +33,7 @@ class Gallery:
 
     Args:
         faces: `path`, `identity`, `group` and `fold` of each embedded photo, and any `role`.
-        vectors, norms: of its rows.
+        vectors, norms, conditions: of its rows. An entry has its photos' mean conditions.
 
     Attributes:
         entries: for each enrolled person, the first of their enrolment photos.
@@ -41,7 +41,13 @@ class Gallery:
             In both tables, `face` is the row in `faces`, and `column` the person's in a tally.
     """
 
-    def __init__(self, faces: pd.DataFrame, vectors: np.ndarray, norms: np.ndarray) -> None:
+    def __init__(
+        self,
+        faces: pd.DataFrame,
+        vectors: np.ndarray,
+        norms: np.ndarray,
+        conditions: pd.DataFrame | None = None,
+    ) -> None:
         self.vectors, self.norms, people = vectors, norms, People(faces["identity"])
         self.columns = people.columns
         faces = faces.assign(face=np.arange(len(faces)), column=people.column).sort_values("path")
@@ -52,6 +58,12 @@ class Gallery:
         self.entry_vectors, self.entry_norms = entries_of(
             vectors, norms, enrolments["face"].to_numpy(), entry_of(enrolments["identity"])
         )
+        self.conditions = self.entry_conditions = conditions
+        if conditions is not None:
+            of_entries = conditions.iloc[enrolments["face"]].groupby(
+                entry_of(enrolments["identity"])
+            )
+            self.entry_conditions = of_entries.mean()
         self.probes = faces[probes].assign(mate=entry_of(faces["identity"][probes]))
 
     @classmethod
@@ -64,7 +76,10 @@ class Gallery:
             sides = study.listed.melt("fold", ["identity_a", "identity_b"]).groupby("value")["fold"]
             fold = sides.first().where(sides.nunique() == 1)
             faces = faces.assign(fold=faces["identity"].map(fold).fillna(0).astype(int))
-        return cls(faces, study.embeddings.vectors, study.embeddings.norms)
+        conditions = study.photo_conditions
+        if conditions is not None:
+            conditions = conditions.set_index("path").reindex(faces["path"])
+        return cls(faces, study.embeddings.vectors, study.embeddings.norms, conditions)
 
 
 def _enrolments_and_probes(photos: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
@@ -226,11 +241,16 @@ class Searches:
     ) -> np.ndarray:
         """An entry is side `a` of a pair, as an enrolment photo is."""
         gallery, (probe, entry) = self.gallery, np.indices(scores.shape).reshape(2, -1)
+        conditions = None
+        if gallery.conditions is not None and gallery.entry_conditions is not None:
+            of_entries = gallery.entry_conditions.iloc[entries.index]
+            conditions = pd.concat([of_entries, gallery.conditions.iloc[probes["face"]]])
         rescore = held_out_logits(
             self._fits,
             pd.concat([entries, probes], ignore_index=True),
             np.r_[gallery.entry_vectors[entries.index], gallery.vectors[probes["face"]]],
             np.r_[gallery.entry_norms[entries.index], gallery.norms[probes["face"]]],
+            conditions,
         )
         assert rescore is not None
         pairs = Block(entry, len(entries) + probe, scores.ravel())

@@ -122,8 +122,10 @@ def test_a_condition_that_parts_the_groups_wholly_explains_nothing():
 def test_no_gap_is_explained_where_no_group_is_named():
     table, vectors = selfies(dark=(0.2, 0.2), people=20)
     table["lux"] = table["lux"].astype(object).mask(table.index == 3, "bright")
-    result = evenface.measure(table, vectors, **QUICK, explain_by="lux", discard_by=[])
+    table["size"] = [f"{1000.5 + row:,}" for row in table.index]
+    result = evenface.measure(table, vectors, **QUICK, explain_by=["lux", "size"], discard_by=[])
     assert result.explanations.empty
+    assert "'size' that are not plain numbers: '1,000.5'" in str(result)
     assert "'lux' that are not plain numbers: 'bright'" in str(result)
 
 

@@ -136,7 +136,7 @@ def figure_settings(config: Mapping[str, Any]) -> dict[str, Any]:
 def _check_display_names(config: Mapping[str, Any]) -> None:
     known = {*config["datasets"], *variants_of(config), *MODELS, *config["models"], "external"}
     known.update(name for own in config["datasets"].values() for name in own.get("systems", ()))
-    for name in config["report"]["names"].keys() - known:
+    for name in config["report"].get("names", {}).keys() - known:
         raise InputError(
             f"Config: report.names: '{name}' is no data set, model or variant. "
             f"{suggest(name, known)}"

@@ -35,7 +35,7 @@ properties:
       figure_width: {type: number, minimum: 3, maximum: 20}
       font: {type: string, minLength: 1}
       font_size: {type: number, minimum: 4, maximum: 20}
-      names: {type: object, additionalProperties: {type: string, minLength: 1}, default: {}}
+      names: {type: object, additionalProperties: {type: string, minLength: 1}}
   gate:
     type: object
     additionalProperties: false

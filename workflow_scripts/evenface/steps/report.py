@@ -67,7 +67,7 @@ def run(job: WriteReport) -> None:
     listing = {"The config, with its defaults": json.dumps(config, indent=2, ensure_ascii=False)}
     chapters.append(Chapter("How this was made", [record], listings=listing))
 
-    write_tables(chapters, job.tables, names=config["report"]["names"])
+    write_tables(chapters, job.tables, names=config["report"].get("names", {}))
     notes = {name: dataset.notes for name, dataset in plan.datasets.items()}
     comparisons = {name: tables["comparison"] for name, tables in of_datasets.items()}
     verdict = summarise(judged, comparisons, config.get("gate"), of_datasets)

@@ -64,7 +64,7 @@ class Exhibits(Job):
     beard_studies: dict[str, dict[str, Any]] = setting(lambda at: at.beard_studies)
     format: str = config("format")
     style: dict[str, Any] = setting(lambda at: figure_settings(at.config))
-    names: dict[str, str] = setting(lambda at: at.config["report"]["names"])
+    names: dict[str, str] = setting(lambda at: at.config["report"].get("names", {}))
 
 
 @rule("classifier_exhibits", when=lambda at: at.plan.variants, stage="exhibits")
@@ -75,7 +75,7 @@ class ClassifierExhibits(Job):
     chapters: Path = writes("work/classifiers.json")
     variants: dict[str, dict[str, Any]] = setting(lambda at: at.plan.variants)
     style: dict[str, Any] = setting(lambda at: figure_settings(at.config))
-    names: dict[str, str] = setting(lambda at: at.config["report"]["names"])
+    names: dict[str, str] = setting(lambda at: at.config["report"].get("names", {}))
 
 
 @rule(

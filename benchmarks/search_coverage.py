@@ -9,7 +9,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-import evenface
+from evenface.calibrators.catalogue import create
+from evenface.calibrators.shipping import ship_study
+from evenface.core import cross_fitting, pair_list
+from evenface.core.settings import Counting
+from evenface.core.study import Study
+from evenface.faces.embeddings_file import Embeddings
 from tests.search.simulated import Kind, Population, coverage, fpirs_of_saved
 
 SETTINGS = {
@@ -27,17 +32,29 @@ def intervals(studies: int) -> None:
         print(f"Studies that name a group: {named.to_dict()}", flush=True)
 
 
+def ship(name, table, vectors, search, path) -> None:
+    """Save a calibrator as a study of three folds does, without the rest of the audit."""
+    paired = pair_list.generated(table.assign(status="ok"), 3, 0, 200, "within_group")
+    embeddings = Embeddings.of(table["path"].tolist(), vectors, {})
+    listed = pair_list.scored(paired.pairs, embeddings, True)
+    pairs = cross_fitting.as_pairs(listed, embeddings, True)
+    fits = [cross_fitting.fit_without(fold, create(name), pairs, listed) for fold in (1, 2, 3)]
+    logits = {name: np.stack([fit.logits(pairs) for fit in fits])}
+    parts = {"photos": paired.photos, "embeddings": embeddings, "fits": {name: fits}}
+    study = Study(listed, logits=logits, counting=Counting([0.01], "balanced"), **parts)
+    ship_study(create(name), pairs, study, path, model={}, search=search)
+
+
 def thresholds(studies: int) -> None:
     kind, target, sizes = Kind(), 0.05, [50, 400]
-    population, names = Population(kind, 6000, kept=0.04), ["beta", "ac_linear"]
-    options = {"calibrators": names, "folds": 3, "resamples": 100, "target_fmr": [0.01]}
+    population, names = Population(kind, 5000, kept=0.03), ["beta", "ac_linear"]
     search = {"gallery_sizes": sizes, "target_fpir": [target]}
     found: dict[tuple[str, int], list[float]] = {(n, size): [] for n in names for size in sizes}
     with TemporaryDirectory() as folder:
         for seed in range(studies):
-            result = evenface.measure(*kind.draw(seed, 480), search=search, **options)
+            table, vectors = kind.draw(seed, 480)
             for name in names:
-                result.save_calibrator(name, Path(folder, name))
+                ship(name, table, vectors, search, Path(folder, name))
                 for size, fpir in fpirs_of_saved(Path(folder, name), population).items():
                     found[name, size].append(fpir / target)
     for (name, size), own in found.items():

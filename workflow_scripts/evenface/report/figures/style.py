@@ -11,7 +11,7 @@ from typing import Any
 import matplotlib
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
@@ -136,7 +136,8 @@ def percent_axis(axis: Axis, logarithmic: bool = False) -> None:
         )
         axis.set_minor_formatter(ticker.NullFormatter())
     else:
-        axis.set_major_locator(ticker.MaxNLocator(4 if WIDTH >= 7 else 2))
+        narrow = WIDTH < 7 and isinstance(axis, XAxis)
+        axis.set_major_locator(ticker.MaxNLocator(2 if narrow else 4))
 
 
 def label(name: str, width: int = 26) -> str:

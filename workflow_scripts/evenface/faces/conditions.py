@@ -97,7 +97,8 @@ def _of_pixels(
     colours = np.asarray(part.resize((width, height), Image.Resampling.NEAREST).convert("RGB"))
     grey = np.asarray(part.convert("F").resize((width, height), Image.Resampling.LANCZOS))
     fine, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (FINE, COARSE))
-    detail, shapes = (cv2.norm(*two, cv2.NORM_L1, mask) for two in ((grey, fine), (fine, coarse)))
+    detail = cv2.norm(grey, fine, cv2.NORM_L1, mask)
+    shapes = cv2.norm(fine, coarse, cv2.NORM_L1, mask)
     mean, deviation = (one.item() for one in cv2.meanStdDev(coarse, mask=mask))
     return {
         "sharpness": detail / shapes if shapes > 1 else math.nan,

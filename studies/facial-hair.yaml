@@ -8,7 +8,7 @@ datasets:
     format: ba_test
     images: data/ba-test/images
     table: data/ba-test/labels.csv  # BA-test/labels.csv of the authors' repository
-    detector: none  # their ready crops; for VGGFace2's originals, retinaface
+    detector: retinaface  # for VGGFace2's originals; for the authors' ready crops, none
     models: [arcface_r100, magface]
     calibrators: []
   bupt:

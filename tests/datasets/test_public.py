@@ -5,7 +5,6 @@ from collections import Counter
 
 import pandas as pd
 import pytest
-from PIL import Image
 
 from evenface.errors import InputError
 from evenface.protocol.pairs import make_pairs
@@ -131,24 +130,6 @@ def test_ba_tests_real_labels(shared_data, tmp_path):
             race, sex = photo.group.split()
             assert (photo.path, photo.identity) == (row["Filename"], row["Identity"])
             assert (row[race], row["Male"]) == ("1", "1" if sex == "male" else "-1")
-
-
-@pytest.mark.parametrize(
-    ("size", "detector", "note"),
-    [
-        ((112, 112), "retinaface", "Set `detector: none`"),
-        ((112, 112), "none", None),
-        ((140, 171), "retinaface", None),
-        ((140, 171), "none", "set `detector: retinaface`"),
-    ],
-)
-def test_ba_tests_crops_are_told_from_its_originals(tmp_path, size, detector, note):
-    table = tmp_path / "labels.csv"
-    trees.ba_test(tmp_path, table, people=1)
-    for index, file in enumerate(tmp_path.glob("*/*.jpg")):
-        Image.new("RGB", size).save(file, progressive=index % 2, comment="x" * index)
-    notes = read("ba_test", images=tmp_path, table=table, detector=detector).notes
-    assert [note in one for one in notes if "detector" in one] == [True] * bool(note)
 
 
 def test_ba_tests_folders_stand_in_for_its_identities(tmp_path):

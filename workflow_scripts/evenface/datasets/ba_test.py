@@ -1,14 +1,11 @@
 """The `ba_test` format: BA-test's photos, and its table of attributes as -1 or 1."""
 
-import struct
 from collections.abc import Mapping, Sequence
-from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from evenface.datasets.labels import Demographics
 from evenface.datasets.paths import ImageFolder
-from evenface.datasets.records import Dataset, Photo
+from evenface.datasets.records import Dataset
 from evenface.datasets.sheets import Sheet, column_key, read_sheet
 from evenface.datasets.table import distinct, identities_of, paths_of
 from evenface.datasets.values import flags
@@ -16,8 +13,6 @@ from evenface.datasets.values import flags
 RACES = ("Asian", "Black", "Indian", "White")
 AGES = ("young", "middle aged", "senior")
 SIGNS = {"1": 1, "-1": 0}
-CROP = (112, 112)
-"""The size at which the authors' `get_images.py` unpacks their archive."""
 
 
 def read(settings: Mapping[str, Any]) -> Dataset:
@@ -41,37 +36,7 @@ def read(settings: Mapping[str, Any]) -> Dataset:
         for path, identity, race, sex, age in rows
     ]
     folder.expect(photos, sheet.file)
-    dataset = distinct(sheet, photos)
-    dataset.notes += _notes_on_crops(photos, settings.get("detector") == "none")
-    return dataset
-
-
-def _notes_on_crops(photos: Sequence[Photo], taken_as_crops: bool) -> list[str]:
-    """Say if `detector` does not suit the photos: the authors offer both crops and originals."""
-    files = (Path(photo.file) for photo in photos)
-    sizes = {*filter(None, map(_jpeg_size, islice(filter(Path.is_file, files), 20)))}
-    if sizes == {CROP} and not taken_as_crops:
-        return [
-            "These photos are 112 x 112, as the authors' ready crops are. Set `detector: none` to "
-            "use them as the paper did."
-        ]
-    if taken_as_crops and any(height != width for height, width in sizes):
-        return [
-            "These photos are not square, so they are VGGFace2's originals and no ready crops. "
-            "With `detector: none` every result will be wrong: set `detector: retinaface`."
-        ]
-    return []
-
-
-def _jpeg_size(file: Path) -> tuple[int, ...] | None:
-    """Return the height and width in a JPEG's header. Pillow is absent while a run is planned."""
-    content, at = file.read_bytes(), 2
-    while content.startswith(b"\xff\xd8") and at + 9 <= len(content):
-        marker, length = struct.unpack_from(">HH", content, at)
-        if marker in (0xFFC0, 0xFFC1, 0xFFC2):
-            return struct.unpack_from(">HH", content, at + 5)
-        at += 2 + length
-    return None
+    return distinct(sheet, photos)
 
 
 def _one_of(sheet: Sheet, names: Sequence[str]) -> list[str]:

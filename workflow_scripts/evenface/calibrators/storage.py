@@ -17,7 +17,7 @@ from evenface.errors import InputError
 from evenface.files import replacing, sha256
 
 FORMAT = "evenface-calibrator"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _CUSTOM = "custom_class"
 _OWN_KEYS = ("format", "format_version", "name", "settings", "seed", "notes", "sha256", _CUSTOM)
 

@@ -65,6 +65,33 @@ def test_a_system_does_not_look_better_by_failing_on_hard_pairs():
     assert "better" not in headline["text"]
 
 
+def test_false_matches_on_pairs_that_the_baseline_failed_on_fail_the_gate():
+    old, new = two_lists()
+    impostor = old["same"] == 0
+    failed = old.index[impostor & (old["group"] == "b")][:60]
+    old.loc[failed, "score"], new.loc[failed, "score"] = np.nan, 2
+    result = compare(old, new)
+    wrong = (own["score"][impostor] > 1.5 for own in (old, new))
+    check(result.changes, "fmr_with_failures", None, counted(old["group"][impostor], *wrong))
+    assert set(rows_of(result.changes, "fmr")["change"]) == {""}
+    assert re.search("worse in the FMR with failures of .*'b'", result.summary["gate"]["text"])
+    assert "FNMR with failures" not in str(result.summary)
+
+
+def test_a_group_that_the_baseline_lacks_does_not_pass():
+    old, new = two_lists(lift=3)
+    result = compare(old.query("group == 'a'"), new)
+    assert "since 'b' has no impostor pairs that both scored" in result.summary["gate"]["text"]
+    assert "'b' cannot be compared" in result.summary["models"][0]["text"]
+
+
+def test_without_groups_everyone_is_compared_once():
+    result = compare(*(own.drop(columns="group") for own in two_lists(lift=3)))
+    assert set(result.changes["group"]) == {"all"}
+    assert result.changes["comparisons"].tolist() == [2, 2, 1, 1]
+    assert "the FMR is clearly worse for everyone." in result.summary["models"][0]["text"]
+
+
 def test_the_gate_passes_an_equal_system_and_not_what_it_cannot_measure():
     old, new = two_lists()
     tied, without_b = new.assign(score=new["score"].round()), new.query("group == 'a' or same == 1")

@@ -17,10 +17,13 @@ from evenface.core.shared_pairs import Side
 from evenface.core.sources import Block
 from evenface.core.support import enough_errors
 from evenface.core.tables import REACHED
-from evenface.groups import ALL
+from evenface.groups import ALL, UNKNOWN
 
 WITH_FAILURES = "fnmr_with_failures"
-RATES = ("fmr", "fnmr", WITH_FAILURES)
+FMR_WITH_FAILURES = "fmr_with_failures"
+"""A system that scores what the baseline failed on may falsely match there."""
+OF_IMPOSTORS = ("fmr", FMR_WITH_FAILURES)
+RATES = (*OF_IMPOSTORS, "fnmr", WITH_FAILURES)
 COLUMNS = [
     *("group", "rate", "target_fmr", "threshold", "baseline_threshold", "value", "baseline_value"),
     *("difference", "ci_low", "ci_high", "change", "comparisons"),
@@ -41,12 +44,16 @@ class Comparison:
         self.after = other.counter.count(watch=flips.compare)
         both = self.before, self.after
         self._rates = {"fmr": (*both, flips.new[0]), "fnmr": (*both, flips.new[1])}
-        if baseline.rest and other.rest:
-            further = _Flips(baseline, other)
-            further.remember(baseline.rest, True)
-            further.compare(other.rest, True)
-            whole = _adding(self.before, baseline.rest), _adding(self.after, other.rest)
-            self._rates[WITH_FAILURES] = *whole, flips.new[1] + further.new[1]
+        for name, same, ours, theirs in (
+            (WITH_FAILURES, True, baseline.rest, other.rest),
+            (FMR_WITH_FAILURES, False, baseline.rest_of_impostors, other.rest_of_impostors),
+        ):
+            if ours and theirs:
+                further = _Flips(baseline, other)
+                further.remember(ours, same)
+                further.compare(theirs, same)
+                whole = _adding(self.before, ours, same), _adding(self.after, theirs, same)
+                self._rates[name] = *whole, (flips.new + further.new)[int(same)]
 
     def table(self, systems: int = 1) -> pd.DataFrame:
         """Return the rows of `changes.csv`, where so many `systems` are set against the baseline.
@@ -55,14 +62,18 @@ class Comparison:
         `comparisons` of its kind: those at the systems' own thresholds, or those at equal FMR.
         """
         points = range(len(self.before.points))
-        rates = [{name: self._both(name, index) for name in self._rates} for index in points]
+        # A target's threshold is set on the shared impostor pairs, and means nothing for others.
+        at_targets = [name for name in self._rates if name != FMR_WITH_FAILURES]
+        names = [self._rates if math.isnan(p.target) else at_targets for p in self.before.points]
+        rates = [{name: self._both(name, index) for name in names[index]} for index in points]
         table = pd.concat(
-            [self._rows(name, index, *rates[index][name]) for index in points for name in rates[0]],
+            [self._rows(name, i, *rates[i][name]) for i in points for name in names[i]],
             ignore_index=True,
         )
+        twice = (table["group"] == UNKNOWN) & table["group"].isin([ALL, UNKNOWN]).all()
         at_target = table["target_fmr"].notna()
         made_equal = at_target & (table["group"] == ALL) & (table["rate"] == "fmr")
-        tested = (table["comparable"] == 1) & ~made_equal
+        tested = (table["comparable"] == 1) & ~made_equal & ~twice
         table["comparisons"] = systems * tested.groupby(at_target).transform("sum")
         allowed = table.groupby("point")["comparisons"].first().clip(lower=1)
         strict = pd.concat(
@@ -70,10 +81,11 @@ class Comparison:
             ignore_index=True,
         )
         clear = tested & (strict["ci_low"] > 0), tested & (strict["ci_high"] < 0)
-        return table.assign(change=np.select(clear, ["worse", "better"], ""))[COLUMNS]
+        table["change"] = np.select(clear, ["worse", "better"], "")
+        return table.loc[~twice, COLUMNS]
 
     def _both(self, name: str, index: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-        measure = "fmr" if name == "fmr" else "fnmr"
+        measure = "fmr" if name in OF_IMPOSTORS else "fnmr"
         before, after, _ = self._rates[name]
         return paired.rate_at(before, measure, index), paired.rate_at(after, measure, index)
 
@@ -82,7 +94,8 @@ class Comparison:
     ) -> pd.DataFrame:
         *counts, new = self._rates[name]
         (was, pairs), (now, _) = (
-            (own.impostor if name == "fmr" else own.genuine)[GROUP].counts(index) for own in counts
+            (own.impostor if name in OF_IMPOSTORS else own.genuine)[GROUP].counts(index)
+            for own in counts
         )
         new = np.r_[new[index].sum(), new[index]]
         flipped = {"pairs": pairs, "newly_wrong": new, "newly_right": was - (now - new)}
@@ -107,11 +120,12 @@ def _differences(before: pd.DataFrame, after: pd.DataFrame, alpha: float) -> pd.
     return table[table["rate"].isin(RATES)]
 
 
-def _adding(counts: Counts, genuine: Block) -> Counts:
-    """Return the rate table with further genuine pairs."""
-    tally, points = deepcopy(counts.genuine[GROUP]), [*counts.points, *counts.neighbours]
-    tally.add(genuine, [point.errors(genuine, True) for point in points])
-    return replace(counts, genuine={GROUP: tally})
+def _adding(counts: Counts, pairs: Block, same: bool) -> Counts:
+    """Return the rate table with further pairs of one class."""
+    tally = deepcopy((counts.genuine if same else counts.impostor)[GROUP])
+    tally.add(pairs, [point.errors(pairs, same) for point in (*counts.points, *counts.neighbours)])
+    further = {GROUP: tally}
+    return replace(counts, genuine=further) if same else replace(counts, impostor=further)
 
 
 class _Flips:

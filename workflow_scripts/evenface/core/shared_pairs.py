@@ -36,6 +36,8 @@ class Side(NamedTuple):
     """Those of them that are in the baseline's `pairs.csv`."""
     rest: Block | None = None
     """The baseline's other genuine pairs, if the two differ in which of them they scored."""
+    rest_of_impostors: Block | None = None
+    """Its other impostor pairs, if it failed on some that the other system scored."""
 
 
 def as_they_are(study: Study) -> Side:
@@ -45,6 +47,8 @@ def as_they_are(study: Study) -> Side:
 
 def shared(baseline: Study, other: Study) -> tuple[Side, Side, pd.DataFrame]:
     """Return both sides, and the rows of `matching.csv`."""
+    # A group that only the other system has gets rows too, which say that it was not compared.
+    baseline = replace(baseline, accounts=pd.concat([baseline.accounts, other.accounts]))
     return (_of_photos if baseline.generated else _of_lists)(baseline, other)
 
 
@@ -65,15 +69,20 @@ def _of_lists(baseline: Study, other: Study) -> tuple[Side, Side, pd.DataFrame]:
         first = first.assign(**theirs[people].fillna(""))
     both, genuine = scored[0] & scored[1], first["same"].to_numpy(dtype=bool)
     differ = (genuine & (scored[0] != scored[1])).any()
-    kept = both | genuine & differ
+    newly_scored = (~genuine & ~scored[0] & scored[1]).any()
+    kept = both | genuine & differ | ~genuine & newly_scored
     sides = []
     for own, scores in (baseline, first["score"]), (other, theirs["score"]):
         table = first.assign(score=scores.fillna(FAILED))[kept].rename_axis("pair").reset_index()
         study = Study(table, own.higher_is_same, counting=own.counting, accounts=baseline.accounts)
         source = ListedPairs(study.pairs[both[kept]], faces=study.faces)
-        rest = Block(*(study.pairs.loc[~both[kept], name].to_numpy() for name in Block._fields))
-        counter = ErrorCounter(study, RAW, source)
-        sides.append(Side(study, counter, table[both[kept]], rest if differ else None))
+        rests = (
+            Block(*(study.pairs.loc[rest, name].to_numpy() for name in Block._fields))
+            if rest.any()
+            else None
+            for rest in ((~both & genuine)[kept], (~both & ~genuine)[kept])
+        )
+        sides.append(Side(study, ErrorCounter(study, RAW, source), table[both[kept]], *rests))
     return sides[0], sides[1], account
 
 

@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from evenface.core.changes import WITH_FAILURES
+from evenface.core.changes import FMR_WITH_FAILURES, OF_IMPOSTORS, WITH_FAILURES
 from evenface.core.support import enough_errors
 from evenface.groups import ALL
 from evenface.verdict.allowances import TOLERATED
 from evenface.wording import listed, number, percent, rate
 
 RATE_NAMES = {"fmr": "FMR", "fnmr": "FNMR", WITH_FAILURES: "FNMR with failures"}
+RATE_NAMES[FMR_WITH_FAILURES] = "FMR with failures"
 RECORD = [
     "group",
     "rate",
@@ -72,7 +73,11 @@ def _who_gains(rows: pd.DataFrame) -> str:
         for change in ("worse", "better")
         for name, own in _by_rate(rows[rows["change"] == change])
     ]
-    return "; ".join(clauses) or "no group's rate clearly changed"
+    clauses = clauses or ["no group's rate clearly changed"]
+    compared = rows.groupby("group")["comparable"].any()
+    if left_out := [*map(_who, compared.index[~compared])]:
+        clauses.append(f"{listed(left_out)} cannot be compared")
+    return "; ".join(clauses)
 
 
 def point_findings(changes: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -118,10 +123,17 @@ def matching_findings(matching: pd.DataFrame) -> Iterator[dict[str, Any]]:
                 most = totals[outcome].drop(ALL).idxmax()
                 share = f"{totals[outcome][most]:,.0f} of them in '{most}'"
                 parts.append(f"{what} {total:,.0f} of the rest, {share}.")
-        if totals.loc[ALL, ["model_failed", "model_lacks", "baseline_failed"]].any():
+        everyone = own[own["group"] == ALL].set_index("kind")
+        one_sided = everyone[["model_failed", "model_lacks", "baseline_failed"]]
+        if one_sided.drop("impostor", errors="ignore").any(axis=None):
             parts.append(
                 f"The FNMR with failures is that of all of {baseline}'s genuine pairs: one that a "
                 "system did not score counts as rejected."
+            )
+        if everyone["baseline_failed"].get("impostor"):
+            parts.append(
+                "At the systems' own thresholds, the FMR with failures is that of all of "
+                f"{baseline}'s impostor pairs: one that a system did not score is no match."
             )
         counts = totals.loc[ALL].astype(int)
         yield {"model": model, "baseline": baseline, **counts, "text": " ".join(parts)}
@@ -169,7 +181,7 @@ def _obstacle(rows: pd.DataFrame) -> str:
     everyone = rows[(rows["group"] == ALL) & (rows["rate"] == "fmr")].iloc[0]
     if everyone["comparable"]:
         empty = rows[rows["comparable"] == 0].iloc[0]
-        kind = "impostor" if empty["rate"] == "fmr" else "genuine"
+        kind = "impostor" if empty["rate"] in OF_IMPOSTORS else "genuine"
         return f"'{empty['group']}' has no {kind} pairs that both scored"
     if not enough_errors(everyone["pairs"] * everyone["target_fmr"]):
         return "the data is too small for this target"
@@ -180,10 +192,11 @@ def _obstacle(rows: pd.DataFrame) -> str:
 
 
 def _by_rate(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Yield each label's rows. An FNMR that moved as that with failures did is not told twice."""
-    keys = ["group", "target_fmr", "threshold"]
-    told = (rows["rate"] == WITH_FAILURES).groupby([rows[key] for key in keys], dropna=False)
-    yield from rows[~(told.transform("any") & (rows["rate"] == "fnmr"))].groupby("label")
+    """Yield each label's rows. A rate that moved as that with failures did is not told twice."""
+    keys = [rows[key] for key in ("group", "target_fmr", "threshold")]
+    plain = rows["rate"].isin(["fmr", "fnmr"])
+    told = (~plain).groupby([*keys, rows["rate"].isin(OF_IMPOSTORS)], dropna=False)
+    yield from rows[~(told.transform("any") & plain)].groupby("label")
 
 
 def _figures(rows: pd.DataFrame) -> str:

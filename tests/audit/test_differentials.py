@@ -67,6 +67,14 @@ def test_every_measure_follows_from_brute_force_counts(people, population):
         )
     assert table.eval("value_low - 1e-12 <= value <= value_high + 1e-12").all()
 
+    impostors = pairs[~pairs["same"]]
+    glasses, wrong = people[0]["glasses"].to_numpy(), impostors["score"] > 0.6
+    both = (glasses[impostors["a"]] == "yes") & (glasses[impostors["b"]] == "yes")
+    row = table.query("threshold == 0.6 and rate == 'fmr' and measure == 'over_everyone'")
+    assert row.set_index("group")["value"]["yes"] == pytest.approx(
+        wrong[both].mean() / wrong.mean()
+    )
+
 
 def test_a_gap_has_the_interval_of_gaps_csv(result):
     keys = ["calibrator", "attribute", "threshold", "rate"]

@@ -42,6 +42,9 @@ def differentials(counts: Counts, attribute: str, seed: int = 0) -> pd.DataFrame
         found = {}
         for kind, rate in enumerate(("fmr", "fnmr")):
             rates = estimates[kind]
+            if rate == "fmr" and attribute != GROUP:
+                # `population` weighs no cell of another attribute, so neither may their baseline.
+                rates = counts.impostor[attribute].rate(index)
             compared = ~np.isin(names, [ALL, *NOT_IN_GAPS]) & ~np.isnan(rates.value)
             if compared.sum() > 1:
                 random, groups = np.random.default_rng([seed, kind]), rates.at(compared)
@@ -86,24 +89,24 @@ def _spreads(
         yield Row(name, "", value, low, high, SPREADS[name](fair), holds.all())
 
 
-def _weights(counts: Counts, attribute: str, rate: str) -> np.ndarray | None:
-    """Return each cell's weight in everyone's rate, if that is a mean of the cells' rates."""
-    if rate == "fnmr" or counts.shares is None:
-        return (counts.genuine if rate == "fnmr" else counts.impostor)[attribute].shares()[1:]
-    return counts.group_weights() if attribute == GROUP else None
+def _weights(counts: Counts, attribute: str, rate: str) -> np.ndarray:
+    """Return each cell's weight in everyone's rate."""
+    if rate == "fmr" and attribute == GROUP:
+        return counts.group_weights()
+    return (counts.genuine if rate == "fnmr" else counts.impostor)[attribute].shares()[1:]
 
 
 def _over_everyone(
     rates: Estimate,
     compared: np.ndarray,
-    weights: np.ndarray | None,
+    weights: np.ndarray,
     names: np.ndarray,
     holds: np.ndarray,
     fair: np.ndarray,
 ) -> Iterator[Row]:
     """Yield each group's rate over everyone's, and the highest of these."""
     values = share(rates.value[compared], rates.value[0])
-    own = np.zeros(len(names)) if weights is None else weights[compared[1:]]
+    own = weights[compared[1:]]
     # What is no compared group's part of everyone, such as `mixed`, is taken as known.
     others = (1 - own.sum()) * chance.common_rate(rates.at(compared))
     everyone = (fair @ own + others)[:, None]
@@ -121,13 +124,10 @@ def _over_everyone(
 
 
 def _limits_over_everyone(
-    rates: Estimate, compared: np.ndarray, weights: np.ndarray | None, alpha: float
+    rates: Estimate, compared: np.ndarray, weights: np.ndarray, alpha: float
 ) -> Interval:
     """A group is part of everyone, so the limits follow from those of its ratio to the rest."""
     groups = rates.at(compared)
-    if weights is None:
-        everyone = rates.at(np.zeros(compared.sum(), dtype=int))
-        return intervals.quotient_interval(groups, everyone, alpha)
     itself = np.eye(len(weights), dtype=bool)[compared[1:]]
     own, others = weights[compared[1:]], np.where(itself, 0, weights)
     rest = others.sum(axis=1)

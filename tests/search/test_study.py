@@ -163,3 +163,14 @@ def test_people_without_groups_get_everyones_rates_at_the_usual_sizes():
     found = evenface.measure(table.assign(group=""), vectors, search={}, **QUICK)
     assert found.identification["gallery_size"].unique().tolist() == [10, 39]
     assert "In a gallery of 39 at a target FPIR of 1%" in repr(found)
+
+
+def test_a_group_without_probes_is_named_and_ties_do_not_pass_the_gate(data):
+    table, vectors = data
+    table = table.assign(kind=table["kind"].mask(table["group"] == "c", "mugshot"))
+    roles = {"column": "kind", "enrolment": "mugshot", "probe": "camera"}
+    keys = {"search": {"gallery_sizes": [30], "target_fpir": [0.1]}, "gate": {"max_fpir": 0.5}}
+    found = evenface.measure(table, np.sign(vectors[:, :4]), roles=roles, **QUICK | keys)
+    assert "Nothing is measured for 'c'" in repr(found)
+    assert not found.identification["fpir"].any()
+    assert "tied scores keep the FPIR below half" in found.summary["gate"]["text"]

@@ -10,7 +10,7 @@ from evenface.core.names import RAW
 from evenface.core.results import Results, Where
 from evenface.groups import ALL, NOT_IN_GAPS
 from evenface.verdict.gate import highest_rate
-from evenface.wording import percent, rate
+from evenface.wording import listed, percent, rate
 
 
 def settings_of(results: Results, method: str = RAW) -> Iterator[tuple[Where, pd.DataFrame]]:
@@ -56,6 +56,8 @@ def findings(results: Results) -> list[dict[str, Any]]:
         ]
         if len(groups) > 1 and everyone["fpir"]:
             sentences.append(_of_entries(returned, size))
+        if silent := [f"'{group}'" for group in groups.index[groups["searches"] == 0]]:
+            sentences.append(f"Nothing is measured for {listed(silent)}, with no usable probe.")
         if not everyone["supported"]:
             sentences.append(f"{everyone['searches']:,.0f} searches are too few for so low a rate.")
         found.append(
@@ -169,4 +171,6 @@ def _unmeasured(rows: pd.DataFrame, counts: pd.DataFrame, where: Where) -> str:
             return f"'{group}' has no searches"
     if not where.in_use and not rows["supported"][ALL]:
         return "the data is too small for this target"
+    if not where.in_use and rows["fpir"][ALL] < where.target / 2:
+        return "tied scores keep the FPIR below half of this target"
     return ""

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,8 @@ from evenface.faces.conditions_table import conditions_table
 from evenface.faces.detect import Finder, load_finder, take_ready_crops
 from evenface.faces.embed import Embedder
 from evenface.faces.landmarks import add_digests, landmark_table
-from evenface.faces.records import DETECTORS, MODELS, Model, Weights
+from evenface.faces.onnx_runtime import device_for
+from evenface.faces.records import DETECTORS, MODELS, Detector, Model, Weights
 from evenface.faces.store import Store
 from evenface.faces.user_models import MODULES
 from evenface.faces.vectors import vectors_of
@@ -55,18 +56,20 @@ def measure_pairs(
             "photos for it. Give --pairs with a column `score`, or use evenface.load_calibrator."
         )
     model, file = _model(record, weights, weights_dir)
-    device, threads = choose_device(device), len(os.sched_getaffinity(0))
+    device_of = partial(device_for, found=choose_device(device), wanted=device)
+    threads = len(os.sched_getaffinity(0))
     photos = pd.DataFrame({"path": list(dict.fromkeys([*first, *second]))})
     photos["file"] = [str(images / path) for path in photos["path"]]
     photos["stamp"] = photos["file"].map(stamp)
-    finder = partial(_finder, record, weights_dir, device)
+    finder = partial(_finder, record, weights_dir, device_of)
     with tempfile.TemporaryDirectory() as scratch:
         photos = add_digests(photos, Path(scratch, "digests.parquet"), threads)
         faces = landmark_table(photos, Store(Path(scratch, "faces"), None), finder, threads)
         measured = faces[["path"]]
         if conditions:
             measured = conditions_table(faces, Store(Path(scratch, "conditions"), None), threads)
-        found, embedder = faces[faces["status"] == "ok"], partial(Embedder, model, file, device)
+        found = faces[faces["status"] == "ok"]
+        embedder = partial(Embedder, model, file, device_of(model))
         vectors = {
             found["path"].iloc[row]: vector
             for block in vectors_of(found, Store(Path(scratch, "vectors"), None), embedder, threads)
@@ -102,9 +105,11 @@ def _model(record: Mapping[str, Any], given: Path | None, weights_dir: Path) -> 
     return model, file
 
 
-def _finder(record: Mapping[str, Any], weights_dir: Path, device: str) -> Finder:
+def _finder(
+    record: Mapping[str, Any], weights_dir: Path, device_of: Callable[[Detector], str]
+) -> Finder:
     if record["detector"] not in DETECTORS:
         return partial(take_ready_crops, record["crop_template"])
     detector = DETECTORS[record["detector"]]
     weights = locate(detector.weights, weights_dir) if detector.weights else None
-    return load_finder(detector, weights, device)
+    return load_finder(detector, weights, device_of(detector))

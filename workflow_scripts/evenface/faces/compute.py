@@ -1,20 +1,19 @@
 """Where networks run, and how batches keep the cores and the GPU busy."""
 
 import logging
-import os
 import shutil
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from tqdm import tqdm
 
 from evenface.errors import InputError
 from evenface.faces.memory import reuse_freed_memory
+from evenface.faces.onnx_runtime import onnx_session as onnx_session  # its released path
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")
@@ -56,33 +55,6 @@ def prepare_torch() -> None:
     torch.set_num_threads(1)
     torch.backends.cudnn.deterministic = True
     torch.backends.cudnn.allow_tf32 = False
-
-
-def onnx_session(file: Path, device: str, content: bytes | None = None) -> Any:
-    """Return an ONNX Runtime session that computes in its caller's thread.
-
-    `content`, if given, is run in place of the file's own.
-    """
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    # Weights kept in further files could change unnoticed, so none are to be found.
-    options.add_session_config_entry(
-        "session.model_external_initializers_file_folder_path", str(file)
-    )
-    providers: list[Any] = ["CPUExecutionProvider"]
-    if device == "cuda" and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
-        providers.insert(0, ("CUDAExecutionProvider", {"use_tf32": 0}))
-    session = onnxruntime.InferenceSession(content or file.read_bytes(), options, providers)
-    if device == "cuda" and "CUDAExecutionProvider" not in session.get_providers():
-        if "SLURM_JOB_ID" in os.environ:  # a GPU was set aside, and nobody reads this job's log
-            raise InputError(
-                f"This ONNX Runtime cannot use the GPU for {file.name}: see docs/cluster.md."
-            )
-        log.warning("This ONNX Runtime cannot use the GPU, so %s runs on the CPU.", file.name)
-    return session
 
 
 def in_batches(

@@ -12,6 +12,7 @@ from evenface.faces.compute import choose_device
 from evenface.faces.conditions_table import Measured, conditions_table
 from evenface.faces.detect import Finder, load_finder, take_ready_crops
 from evenface.faces.landmarks import add_digests, landmark_table, vet_released
+from evenface.faces.onnx_runtime import device_for
 from evenface.faces.records import DETECTORS, Detector
 from evenface.files import stamp
 from evenface.steps import networks, stores, tables
@@ -26,7 +27,9 @@ def run(job: Detect) -> None:
     if job.made is not None:
         listed["file"] = [str(job.made / path) for path in listed["path"]]
         listed["stamp"] = listed["file"].map(stamp)
-    device = _device(job.device) if job.receipt else "cpu"
+    device = "cpu"
+    if job.receipt:
+        device = device_for(DETECTORS[job.name], _device(job.device), job.device)
     log.info("Detector: %s, on %s.", job.name, device)
 
     def load() -> Finder:

@@ -9,6 +9,7 @@ import pandas as pd
 from evenface.faces import recipes
 from evenface.faces.compute import choose_device
 from evenface.faces.embeddings_file import write_embeddings
+from evenface.faces.onnx_runtime import device_for
 from evenface.faces.user_models import model_record
 from evenface.faces.vectors import vectors_of
 from evenface.steps import networks
@@ -24,7 +25,7 @@ def run(job: Embed) -> None:
     """Write a vector for each photo in which a face was found."""
     model = model_record(job.name, job.own_models)
     faces = pd.read_parquet(job.landmarks).query("status == 'ok'")
-    device = choose_device(job.device)
+    device = device_for(model, choose_device(job.device), job.device)
     log.info("Model: %s, on %s.", model.name, device)
 
     def load() -> "Embedder":

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from evenface.faces.compute import onnx_session
 from evenface.faces.detectors import Network
+from evenface.faces.onnx_runtime import onnx_session
 from evenface.faces.records import Detector
 
 BGR_MEAN = np.array([104, 117, 123], np.float32).reshape(3, 1, 1)

@@ -11,10 +11,10 @@ import onnxruntime
 import torch
 
 from evenface.errors import InputError
-from evenface.faces.compute import onnx_session
 from evenface.faces.memory import out_of_memory
 from evenface.faces.networks import Network
 from evenface.faces.networks.exported import SHAPE_KEYS, checked_network, in_grey
+from evenface.faces.onnx_runtime import onnx_session
 from evenface.faces.records import Model
 from evenface.faces.weights import reading
 

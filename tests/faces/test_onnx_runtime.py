@@ -1,0 +1,95 @@
+"""Where torch sees a GPU and ONNX Runtime does not. A stand-in for the session fakes the GPU."""
+
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+
+from benchmarks.face_inputs import face_table, made_up_photo
+from evenface.errors import InputError
+from evenface.faces import onnx_runtime
+from evenface.faces.embeddings_file import read_embeddings
+from evenface.faces.onnx_runtime import CUDA, device_for, onnx_session
+from evenface.faces.records import DETECTORS, MODELS
+from evenface.files import sha256
+from evenface.steps import embed
+from tests.faces.samples import linear_onnx
+
+CPU = "CPUExecutionProvider"
+CONTENT = linear_onnx(["n", 3, 8, 8], {"vector": np.random.default_rng(0).normal(size=(192, 6))})
+NETWORKS = MODELS["arcface_mbf"], DETECTORS["retinaface_mobilenet"]
+
+
+@pytest.fixture
+def build(monkeypatch):
+    """Sets the providers that ONNX Runtime lists, and those of them that start."""
+    real = onnxruntime.InferenceSession
+
+    def build(listed, starting):
+        def session(content, options, providers):
+            made = real(content, options, [CPU])
+            asked = [each if isinstance(each, str) else each[0] for each in providers]
+            made.get_providers = lambda: [name for name in asked if name in starting]
+            return made
+
+        monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: listed)
+        monkeypatch.setattr(onnxruntime, "InferenceSession", session)
+
+    onnx_runtime._reaches_gpu.cache_clear()
+    yield build
+    onnx_runtime._reaches_gpu.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("listed", "remedy"), [([CPU], "pip install onnxruntime-gpu"), ([CUDA, CPU], "cuDNN")]
+)
+def test_a_gpu_that_only_torch_can_use(listed, remedy, build, caplog):
+    build(listed, [CPU])
+    for network in NETWORKS:
+        caplog.clear()
+        assert device_for(network, "cuda", "auto") == "cpu"
+        assert remedy in caplog.text
+        with pytest.raises(InputError, match=remedy):
+            device_for(network, "cuda", "cuda")
+    with pytest.raises(InputError, match=remedy):
+        onnx_session(Path("m.onnx"), "cuda", CONTENT)
+    for network in MODELS["dlib_resnet"], DETECTORS["retinaface"]:
+        assert device_for(network, "cuda", "cuda") == "cuda"
+
+
+def test_a_gpu_that_both_can_use_is_taken_and_never_left(build, caplog):
+    build([CUDA, CPU], [CUDA, CPU])
+    assert [device_for(network, "cuda", "auto") for network in NETWORKS] == ["cuda", "cuda"]
+    assert device_for(NETWORKS[0], "cpu", "cpu") == "cpu"
+    assert not caplog.text
+    assert not onnx_session(Path("m.onnx"), "cuda", CONTENT)._enable_fallback
+
+
+def test_the_embeddings_record_the_cpu_that_made_them(build, tmp_path, monkeypatch):
+    build([CPU], [CPU])
+    monkeypatch.setattr(embed, "choose_device", lambda wanted: "cuda")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.chdir(tmp_path)
+    Path("m.onnx").write_bytes(CONTENT)
+    Path("receipt").write_text(json.dumps({"sha256": sha256(Path("m.onnx"))}))
+    made_up_photo(0).save("0.jpg")
+    face_table([Path("0.jpg")]).assign(status="ok").to_parquet("landmarks")
+    own = {"weights": "m.onnx", "size": 8, "template": "arcface", "channels": "rgb"}
+    job = SimpleNamespace(
+        name="ours",
+        own_models={"ours": own | {"mean": 127.5, "std": 127.5}},
+        weights_dir="weights",
+        prefer_packaged=False,
+        device="auto",
+        threads=2,
+        landmarks=Path("landmarks"),
+        receipt=Path("receipt"),
+        store=tmp_path / "set/ours/store/1-of-1",
+        embeddings=Path("embeddings.h5"),
+    )
+    embed.run(job)
+    assert read_embeddings(job.embeddings).model["device"] == "cpu"

@@ -119,6 +119,29 @@ def test_a_condition_that_parts_the_groups_wholly_explains_nothing():
     assert (found["condition"], found["inseparable"]) == (None, ["site"])
 
 
+def test_a_small_group_is_not_said_to_differ_in_a_category_that_it_shares():
+    table, vectors = selfies(dark=(1, 0))
+    table["phone"] = np.where(table.index % 2, "old", "new")
+    few = table.index >= 32 * 5
+    keys = {"explain_by": ["phone", "light"], "discard_by": []}
+    result = evenface.measure(table[few], vectors[few], **QUICK, **keys)
+    overlap = result.explanations.groupby("condition")["overlap"].first()
+    assert (overlap["phone"], overlap["light"]) == pytest.approx((1, 0.2))
+    assert finding(result, "fnmr")["inseparable"] == ["light"]
+    assert "Too few people have similar pairs to judge phone" in finding(result, "fnmr")["text"]
+
+
+def test_a_column_that_one_group_lacks_is_told_of_and_spoils_no_other():
+    table, vectors = selfies(dark=(0.6, 0.1))
+    table["lux"] = table["lux"].mask(table["group"] == "B")
+    result = evenface.measure(table, vectors, **QUICK, explain_by=["lux", "light"], discard_by=[])
+    found = finding(result, "fnmr")
+    assert (found["condition"], found["inseparable"]) == ("light", [])
+    assert "Only one of the two groups has any values of lux" in found["text"]
+    rows = result.explanations.query("rate == 'fnmr'").set_index("condition")
+    assert rows["remainder"]["all"] == rows["remainder"]["light"]
+
+
 def test_no_gap_is_explained_where_no_group_is_named():
     table, vectors = selfies(dark=(0.2, 0.2), people=20)
     table["lux"] = table["lux"].astype(object).mask(table.index == 3, "bright")

@@ -31,7 +31,7 @@ ANALYSIS = Analysis(
     order=13,
 )
 COLUMNS = ["rate", "target_fmr", "threshold", "group", "reference", "condition"]
-COLUMNS += [*Split._fields, "higher"]
+COLUMNS += [*Split._fields, "higher", "overlap"]
 
 
 @dataclass
@@ -78,18 +78,21 @@ def explain(
     bands = {name: own for name, own in bands.items() if (own.band[photos.rows] >= 0).any()}
     if not bands:
         return
+    higher = pd.Series({name: own.higher(photos) for name, own in bands.items()})
+    overlap = pd.Series({name: own.overlap(photos) for name, own in bands.items()})
+    # One that only one group has values for would leave no pairs to compare on the others.
+    shared = list(overlap.dropna().index) or list(bands)
     wanted = {
         name: within(study.by_group, [group, reference], own)
-        for name, own in _strata(study, bands, photos, rate)
+        for name, own in _strata(study, bands, shared, photos, rate)
     }
     counts = count(study.source(RAW), points, wanted, study.people, genuine_only=rate == "fnmr")
     tallies = counts.genuine if rate == "fnmr" else counts.impostor
-    higher = pd.Series({name: own.higher(photos) for name, own in bands.items()})
     for at in range(len(points)):
         splits = {name: split_gap(own, at, len(bands)) for name, own in tallies.items()}
-        splits.setdefault(ALL, next(iter(splits.values())))
+        splits.setdefault(ALL, splits[shared[0]])
         yield pd.DataFrame(splits.values(), pd.Index(splits, name="condition")).assign(
-            higher=higher
+            higher=higher, overlap=overlap
         )
 
 
@@ -106,9 +109,13 @@ def sections(results: Results, figures: Path) -> list[Section]:
 
 
 def _strata(
-    study: Study, bands: Mapping[str, strata.Banded], photos: strata.Compared, rate: str
+    study: Study,
+    bands: Mapping[str, strata.Banded],
+    shared: list[str],
+    photos: strata.Compared,
+    rate: str,
 ) -> Iterator[tuple[str, Breakdown]]:
-    """Yield the strata of each condition, and of several at once.
+    """Yield the strata of each condition, and of the `shared` ones at once if they are several.
 
     A pair has both its photos' bands, since two poor photos may match each other better than a poor
     and a good one. For FNMR, `sides` can choose one.
@@ -117,5 +124,6 @@ def _strata(
     ordered = {name: side in BY_ROLE or "role" in study.faces for name, side in sides.items()}
     for name, own in bands.items():
         yield name, own.strata(sides[name] if rate == "fnmr" else BOTH, study.probes, ordered[name])
-    if len(bands) > 1:
-        yield ALL, strata.together(bands, photos).strata(BOTH, study.probes, any(ordered.values()))
+    if len(shared) > 1:
+        together = strata.together({name: bands[name] for name in shared}, photos)
+        yield ALL, together.strata(BOTH, study.probes, any(ordered.values()))

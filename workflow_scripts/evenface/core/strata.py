@@ -55,6 +55,20 @@ class Banded(NamedTuple):
         own, others = rank[photos.in_group].dropna(), rank[~photos.in_group].count()
         return (own.mean() - (len(own) + 1) / 2) / others if others else np.nan
 
+    def overlap(self, photos: Compared) -> float:
+        """Return the share of a group's photos that the other group can match, band for band.
+
+        It is NaN if the condition is not known for any photo of one of the two.
+        """
+        band = self.band[photos.rows] + 1
+        counts = [
+            np.bincount(band[photos.in_group == own], minlength=band.max() + 1)
+            for own in (True, False)
+        ]
+        if not all(own[1:].any() for own in counts):
+            return np.nan
+        return float(np.minimum(*(own / own.sum() for own in counts)).sum())
+
     def strata(self, side: str, probe: np.ndarray | None, ordered: bool) -> Breakdown:
         """Sort pairs by one side's band or by both photos'. Unknown is a band like the others."""
         names = [str(band) for band in range(self.band.max() + 2)]

@@ -32,6 +32,9 @@ LEANING = 0.05
 APART = 0.1
 """With `higher` this near to 0 or 1, the groups have no strata in common because they differ."""
 
+LITTLE_OVERLAP = 0.4
+"""Or with an `overlap` below this. Two normal distributions that are `APART` have about as much."""
+
 WORTH_NAMING = 0.1
 """A condition must go with this share of the gap. In a large study, far less can be significant."""
 
@@ -63,7 +66,8 @@ def named_conditions(rows: pd.DataFrame) -> pd.DataFrame:
     One in which the group's photos are the better comes last. It stands in for another, as when
     the noise of a dark photo raises its sharpness.
     """
-    single = rows.drop(ALL).query("significant == 1 and accounted >= @WORTH_NAMING * gap")
+    single = rows.drop(ALL).dropna(subset="overlap")
+    single = single.query("significant == 1 and accounted >= @WORTH_NAMING * gap")
     better = [
         name in WORSE and _leaning(row) not in ("", WORSE[name]) for name, row in single.iterrows()
     ]
@@ -90,8 +94,10 @@ def _described(row: pd.Series) -> str:
 def _cause(where: Where, rows: pd.DataFrame, first: bool) -> dict[str, Any]:
     whole, single, named = rows.loc[ALL], rows.drop(ALL), named_conditions(rows)
     shown = named.iloc[0] if len(named) else whole
-    judged = single["strata"] > 0
-    apart = single[~judged & ~single["higher"].between(APART, 1 - APART)]
+    one_sided, single = single.index[single["overlap"].isna()], single.dropna(subset="overlap")
+    judged, higher = single["strata"] > 0, single["higher"]
+    differs = (higher < APART) | (higher > 1 - APART) | (single["overlap"] < LITTLE_OVERLAP)
+    apart = single[~judged & differs]
     gap = (
         f"At {where.title}, the {whole['rate'].upper()} of '{whole['group']}' is "
         f"{number(whole['gap'], 'fmr')} points above that of '{whole['reference']}'"
@@ -114,7 +120,9 @@ def _cause(where: Where, rows: pd.DataFrame, first: bool) -> dict[str, Any]:
         sentences.append(f"It is not shown to go with {_any_of(single.index[judged])}{alone}.")
     if named.empty and len(few := single.index[~judged].difference(apart.index)):
         sentences.append(f"Too few people have similar pairs to judge {_any_of(few)}.")
-    if whole["strata"] and (len(single) > 1 or named.empty):
+    if len(one_sided):
+        sentences.append(f"Only one of the two groups has any values of {_any_of(one_sided)}.")
+    if whole["strata"] and len(single) and (len(single) > 1 or named.empty):
         together = {1: "that", 2: "both conditions"}.get(
             len(single), f"all {len(single)} conditions"
         )

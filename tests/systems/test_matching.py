@@ -99,6 +99,10 @@ CONFIGS = {
         pairs="x", thresholds=[1], systems={"v1": {}, "v2": {"thresholds": [1, 2]}}
     ),
     "no_group_worse has nothing to compare": vendor(pairs="x") | {"gate": {"no_group_worse": True}},
+    "max_fpir would pass the system 'v2'": vendor(
+        pairs="x", systems={"v1": {"search": {}}, "v2": {}}
+    )
+    | {"gate": {"max_fpir": 0.1}},
     "the gate has no limit": vendor(systems=TWO) | {"gate": {"no_group_worse": False}},
 }
 

@@ -201,6 +201,14 @@ def _check_gate(gate: Mapping[str, Any], datasets: Mapping[str, Any]) -> None:
                 f"Config: gate.{limits[0]} has nothing to judge. "
                 f"Add `{analysis.when}` to a data set."
             )
+        for name, dataset in datasets.items() if limits else ():
+            systems = dataset.get("systems", {})
+            unjudged = [system for system, own in systems.items() if not analysis.runs_on(own)]
+            if 0 < len(unjudged) < len(systems):
+                raise InputError(
+                    f"Config: gate.{limits[0]} would pass the system '{unjudged[0]}' of '{name}' "
+                    f"without judging it. Give every system `{analysis.when}`."
+                )
     for name, settings in each:
         if gate["calibrator"] not in (methods := [RAW, *settings["calibrators"]]):
             raise InputError(

@@ -20,10 +20,12 @@ from evenface.core.changes import Comparison
 from evenface.core.listed import ListedPairs
 from evenface.core.names import RAW
 from evenface.core.settings import Counting
-from evenface.core.shared_pairs import Side
+from evenface.core.shared_pairs import MATCHING_COLUMNS, Side
 from evenface.core.study import ErrorCounter, Study
 from evenface.faces.embeddings_file import Embeddings
 from evenface.verdict.changes import no_group_worse
+
+NOTHING_LACKED = pd.DataFrame(columns=["model", *MATCHING_COLUMNS])
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ def outcomes(update: Update, studies: int, seed: int = 0) -> pd.Series:
         row = {}
         for at_target, own in table.groupby(table["target_fmr"].notna()):
             where = "equal FMR" if at_target else "own threshold"
-            row[f"gate, {where}"] = not all(one["passed"] for one in no_group_worse("", own))
+            checks = no_group_worse("", own, NOTHING_LACKED)
+            row[f"gate, {where}"] = not all(one["passed"] for one in checks)
             row[f"any clear, {where}"] = (own["change"] != "").any()
         rows.append(row)
     return pd.DataFrame(rows).mean()

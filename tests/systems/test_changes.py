@@ -85,6 +85,17 @@ def test_a_group_that_the_baseline_lacks_does_not_pass():
     assert "'b' cannot be compared" in result.summary["models"][0]["text"]
 
 
+def test_a_list_without_many_of_a_groups_impostor_pairs_does_not_pass():
+    old, new = two_lists()
+    highest = new.query("group == 'b' and same == 0").nlargest(60, "score").index
+    failed = new.assign(score=new["score"].mask(new.index.isin(highest)))
+    result = compare(old, new.drop(highest), new.drop(highest[:5]), failed)
+    many, few, marked = result.summary["gate"]["checks"]
+    assert (many["passed"], few["passed"], marked["passed"]) == (False, True, True)
+    assert re.search(r"v2 lacks 60 of the \d+ impostor pairs of 'b'", many["text"])
+    assert "Impostor pairs that v3 lacks: 5" in few["text"]
+
+
 def test_without_groups_everyone_is_compared_once():
     result = compare(*(own.drop(columns="group") for own in two_lists(lift=3)))
     assert set(result.changes["group"]) == {"all"}

@@ -105,7 +105,9 @@ def findings(dataset: str, tables: Tables) -> list[dict[str, Any]]:
 
 def checks(dataset: str, tables: Tables, gate: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Fail a system or a model that makes any group clearly worse off than the first does."""
-    return [*verdict.no_group_worse(dataset, tables["changes"])] if gate["no_group_worse"] else []
+    if not gate["no_group_worse"]:
+        return []
+    return [*verdict.no_group_worse(dataset, tables["changes"], tables["matching"])]
 
 
 def compare_models(

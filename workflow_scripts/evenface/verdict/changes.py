@@ -8,12 +8,14 @@ import pandas as pd
 
 from evenface.core.changes import FMR_WITH_FAILURES, OF_IMPOSTORS, WITH_FAILURES
 from evenface.core.support import enough_errors
-from evenface.groups import ALL
+from evenface.groups import ALL, UNKNOWN
 from evenface.verdict.allowances import TOLERATED
 from evenface.wording import listed, number, percent, rate
 
 RATE_NAMES = {"fmr": "FMR", "fnmr": "FNMR", WITH_FAILURES: "FNMR with failures"}
 RATE_NAMES[FMR_WITH_FAILURES] = "FMR with failures"
+MOST_LACKED = 0.1
+"""The gate does not pass a system whose list lacks more of a group's impostor pairs than this."""
 RECORD = [
     "group",
     "rate",
@@ -139,16 +141,21 @@ def matching_findings(matching: pd.DataFrame) -> Iterator[dict[str, Any]]:
         yield {"model": model, "baseline": baseline, **counts, "text": " ".join(parts)}
 
 
-def no_group_worse(dataset: str, changes: pd.DataFrame) -> Iterator[dict[str, Any]]:
+def no_group_worse(
+    dataset: str, changes: pd.DataFrame, matching: pd.DataFrame
+) -> Iterator[dict[str, Any]]:
     """Judge each system at its own thresholds if the baseline has some too, or else at targets."""
     in_use = changes["target_fmr"].isna()
     judged = in_use | ~in_use.groupby(changes["model"]).transform("any")
     for where, rows in at_each_point(changes[judged]):
-        first, harms, measured = rows.iloc[0], _harms(rows), rows["comparable"].all()
+        first, harms = rows.iloc[0], _harms(rows)
+        own = matching[(matching["model"] == first["model"]) & (matching["kind"] == "impostor")]
+        obstacle = _lacking(own) if rows["comparable"].all() else _obstacle(rows)
+        measured = not obstacle
         if len(harms):
             outcome = f"clearly worse in {_figures(harms)}"
         elif not measured:
-            outcome = f"no_group_worse cannot be measured, since {_obstacle(rows)}"
+            outcome = f"no_group_worse cannot be measured, since {obstacle}"
         else:
             widest = rows.loc[rows["ci_high"].idxmax()]
             outcome = (
@@ -156,6 +163,8 @@ def no_group_worse(dataset: str, changes: pd.DataFrame) -> Iterator[dict[str, An
                 f"{_who(widest['group'])} may yet have changed by as much as "
                 f"{_points(widest['ci_high'])} points"
             )
+            if lacks := own.loc[own["group"] == ALL, "model_lacks"].sum():
+                outcome += f". Impostor pairs that {first['model']} lacks: {lacks:,.0f}"
         yield {
             **first[["model", "target_fmr", "threshold"]],
             "limit": "no_group_worse",
@@ -165,6 +174,22 @@ def no_group_worse(dataset: str, changes: pd.DataFrame) -> Iterator[dict[str, An
             "text": f"On {dataset}, from {first['baseline']} to {first['model']}, "
             f"at {where}: {outcome}.",
         }
+
+
+def _lacking(impostors: pd.DataFrame) -> str:
+    """Say which group's impostor pairs a system lacks too many of, given its rows of `matching`.
+
+    A genuine pair that it lacks counts against it. An impostor pair may have been a false match.
+    """
+    for row in impostors[impostors["group"] != ALL].itertuples():
+        if row.model_lacks > MOST_LACKED * (total := row.both + row.model_failed + row.model_lacks):
+            whose = "" if row.group == UNKNOWN else f" of '{row.group}'"
+            return (
+                f"{row.model} lacks {row.model_lacks:,.0f} of the {total:,.0f} impostor pairs"
+                f"{whose} that {row.baseline} scored. Score them, or give a pair that failed a row "
+                "with `nan`"
+            )
+    return ""
 
 
 def _levelled(row: Any) -> Any:

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from evenface.errors import InputError, suggest
 from evenface.faces.compute import prepare_torch
 from evenface.faces.embed import BATCH_SIZES
+from evenface.faces.memory import Halving
 from evenface.facial_hair.attributes import ATTRIBUTES
 from evenface.facial_hair.framing import Framing
 
@@ -77,6 +78,7 @@ class Classifier(nn.Module):
         self.record, self.device, self.batch_size = record, device, BATCH_SIZES[device]
         self.network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._mean, self._std = torch.tensor([record.mean, record.std], device=device).float()
+        self._parts = Halving(self.batch_size)
         self._turn = threading.Lock() if device == "cuda" else nullcontext()
         self.eval()
 
@@ -86,16 +88,16 @@ class Classifier(nn.Module):
 
     def logits(self, pixels: np.ndarray) -> np.ndarray:
         """Return logits that do not depend on a photo's neighbours. Threads may call it at once."""
-        result = np.empty((len(pixels), len(ATTRIBUTES)), np.float32)
-        for start in range(0, len(pixels), self.batch_size):
-            part = pixels[start : start + self.batch_size]
-            full = np.resize(part, (self.batch_size, *part.shape[1:]))
-            with self._turn, torch.inference_mode():
-                found = self(torch.from_numpy(full).to(self.device)).cpu()
-            result[start : start + len(part)] = found[: len(part)].numpy()
+        nothing = np.empty((0, len(ATTRIBUTES)), np.float32)
+        result = np.concatenate([nothing, *self._parts.map(self._batch, pixels)])
         if not np.isfinite(result).all():
             raise InputError(
                 "The facial-hair classifier gives outputs that are not finite. "
                 "Train it with a lower `learning_rate`, or with `precision: float32`."
             )
         return result
+
+    def _batch(self, part: np.ndarray, size: int) -> np.ndarray:
+        full = np.resize(part, (size, *part.shape[1:]))
+        with self._turn, torch.inference_mode():
+            return self(torch.from_numpy(full).to(self.device))[: len(part)].cpu().numpy()

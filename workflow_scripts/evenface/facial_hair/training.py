@@ -5,6 +5,7 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ import torch
 
 from evenface import __version__
 from evenface.errors import InputError
-from evenface.facial_hair import logic, metrics
+from evenface.facial_hair import logic, metrics, recomputing
 from evenface.facial_hair.checkpoint import Checkpoint, Progress
 from evenface.facial_hair.framing import FRAMINGS, measure
 from evenface.facial_hair.labels import FEWEST, Labelled, present
@@ -57,11 +58,28 @@ def train(
     `checkpoints` is a folder of this variant's own. A `seed` in `settings` comes first.
     """
     settings = {key: value for key, value in {"seed": seed, **settings}.items() if key not in PATHS}
+    return recomputing.within_memory(
+        partial(_train, settings, photos, weights, checkpoints, weights_dir, device, threads)
+    )
+
+
+def _train(
+    settings: dict[str, Any],
+    photos: Sequence[Labelled],
+    weights: Path,
+    checkpoints: Path,
+    weights_dir: Path,
+    device: str,
+    threads: int,
+    recomputes: bool,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     criterion = CRITERIA[settings.get("epoch_by", DEFAULTS["epoch_by"])]
     if criterion == CRITERION:  # checkpoints are named after their settings, and older ones lack it
         settings.pop("epoch_by", None)
     torch.manual_seed(seed_for(settings["seed"], "start"))
     network = starting_point(settings, weights_dir)
+    if recomputes:
+        recomputing.recompute(network)
     fitting, validation = (
         _read(photos, name, settings["size"], threads) for name in ("train", "val")
     )
@@ -83,7 +101,9 @@ def train(
     for epoch in range(len(progress.history) + 1, settings["epochs"] + 1):
         if settings["schedule"] == "plateau":
             _follow_plateaus(progress, settings["learning_rate"])
-        row = {"epoch": epoch, **_fit_epoch(classifier, loss, progress, fitting, epoch, half)}
+        row = {"epoch": epoch} | _fit_epoch(
+            classifier, loss, progress, fitting, epoch, half, recomputes
+        )
         with torch.autocast(device, half, enabled=half is not None):
             logits = classifier.eval().logits(validation.pixels)
         row |= _validate(logits, validation.labels, settings["logit_threshold"])
@@ -159,6 +179,7 @@ def _fit_epoch(
     split: Split,
     epoch: int,
     half: torch.dtype | None,
+    recomputes: bool,
 ) -> dict[str, float]:
     """Train on each photo once. No step waits for the GPU, so the host prepares batches ahead."""
     settings, device = loss.settings, classifier.device
@@ -181,7 +202,8 @@ def _fit_epoch(
             logits = classifier(torch.where(flip, batch.flip(2), batch))
         total, term = loss(logits, truth)
         progress.optimiser.zero_grad()
-        progress.scaler.scale(total).backward()
+        with recomputing.buffers_kept(progress.network, recomputes):
+            progress.scaler.scale(total).backward()
         progress.scaler.step(progress.optimiser)
         progress.scaler.update()
         sums += torch.stack([total, term]).detach()

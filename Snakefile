@@ -25,6 +25,7 @@ if not find_spec("numpy"):
 
 
 include: "rules/common.smk"
+include: "rules/resources.smk"
 include: "rules/jobs.smk"
 
 

@@ -12,7 +12,6 @@ SOURCE = ROOT / "workflow_scripts"
 sys.path.insert(0, str(SOURCE))
 
 from evenface.workflow import schedule
-from evenface.workflow import resources as cluster
 from evenface.workflow.declare import RULES, value_at
 from evenface.workflow.failures import Failures
 from evenface.workflow.jobs.report import REPORTED
@@ -26,7 +25,6 @@ SCHEDULE = start(
 )
 PLAN = SCHEDULE.plan
 RESULTS = str(PLAN.results)
-cluster.choose_builds(PLAN)
 
 # Every rule's command starts with `step`, a shell function that runs a module of
 # evenface.steps and copies what it prints to the log, which is its first argument.
@@ -63,6 +61,7 @@ def begin():
     """
     if workflow.is_main_process:
         executes = workflow.executor_plugin and not (workflow.dryrun or workflow.touch)
+        share_resources()
         workflow.dag.forcefiles.update(in_results(SCHEDULE.begin(bool(executes))))
 
 
@@ -100,10 +99,3 @@ def planned_wildcards(declared):
     jobs, names = SCHEDULE.jobs[declared.name], [name[1:-1] for name in declared.wildcards]
     values = {name: sorted({re.escape(at[name]) for at in jobs}) for name in names}
     return {name: "|".join(own) or "(?!)" for name, own in values.items()}
-
-
-def needs(declared):
-    def resource(name):
-        return lambda wildcards, attempt: cluster.needs(declared, context(wildcards), attempt)[name]
-
-    return {name: resource(name) for name in ("mem_mb", "runtime", "gpu") if not declared.local}

@@ -18,7 +18,7 @@ for declared in RULES.values():
             record_file(declared, "logs", ".log"),
         benchmark:
             record_file(declared, "benchmarks", ".tsv")
-        threads: per_job(declared.threads)
+        threads: per_job(partial(GPUS.threads, declared))
         resources:
             **needs(declared),
         conda:
@@ -28,9 +28,10 @@ for declared in RULES.values():
 
 
 onstart:
+    GPUS.offer()
     logger.addHandler(Failures(workflow.non_local_exec))
     if workflow.non_local_exec:
-        cluster.before_submitting(PLAN)
+        before_submitting()
 
 
 onsuccess:

@@ -51,9 +51,9 @@ JOBS = [
 def test_needs_follow_the_size_and_the_attempt(rule, wildcards, gpu):
     small, large = (needs(plan(n), rule, wildcards) for n in (1000, 100_000))
     again = needs(plan(1000), rule, wildcards, attempt=3)
-    for name in ("mem_mb", "runtime"):
+    for name, growth in ("mem_mb", 4), ("runtime", 2):
         assert 0 < small[name] < large[name]
-        assert again[name] == 4 * small[name]
+        assert again[name] == growth * small[name]
     for device in ("cpu", "auto", "cuda"):
         asked = needs(plan(device=device), rule, wildcards)["gpu"]
         assert asked == (gpu and device == "cuda")

@@ -1,5 +1,4 @@
 import logging
-import subprocess
 
 import numpy as np
 import pytest
@@ -77,9 +76,7 @@ def test_a_gpu_is_never_passed_over_in_silence(monkeypatch, caplog):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(InputError, match="finds no GPU"):
         compute.choose_device("cuda")
-    listing = subprocess.CompletedProcess([], 0, b"GPU 0: NVIDIA A100")
-    monkeypatch.setattr(compute.shutil, "which", lambda name: name)
-    monkeypatch.setattr(compute.subprocess, "run", lambda *_, **__: listing)
+    monkeypatch.setattr("evenface.gpus.visible", lambda: ["0"])
     with caplog.at_level(logging.WARNING):
         assert compute.choose_device("auto") == "cpu"
     assert "has a GPU that torch cannot use" in caplog.text

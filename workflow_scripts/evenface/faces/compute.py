@@ -1,8 +1,6 @@
 """Where networks run, and how batches keep the cores and the GPU busy."""
 
 import logging
-import shutil
-import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +9,9 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from evenface import gpus
 from evenface.errors import InputError
+from evenface.faces import cuda_build
 from evenface.faces.memory import reuse_freed_memory
 from evenface.faces.onnx_runtime import onnx_session as onnx_session  # its released path
 
@@ -24,27 +24,28 @@ def choose_device(wanted: str) -> str:
     """Return `cpu` or `cuda` for the config's `device`. A GPU is never passed over in silence."""
     if wanted == "cpu":
         return wanted
+    gpus.claim()
     import torch
 
     if torch.cuda.is_available():
-        return "cuda"
+        if not (fault := cuda_build.fault_with_card()):
+            return "cuda"
+        if wanted == "cuda":
+            raise InputError(f"`device` is cuda, but {fault} Or set `device: cpu`.")
+        log.warning("The CPU runs, because %s", fault)
+        return "cpu"
     remedy = (
-        "This torch was built without CUDA: see 'GPUs' in docs/models.md."
+        "This torch was built without CUDA: see docs/gpus.md."
         if torch.version.cuda is None
-        else "Check the driver and CUDA_VISIBLE_DEVICES."
+        else f"Check that the driver supports CUDA {torch.version.cuda}, and CUDA_VISIBLE_DEVICES."
     )
     if wanted == "cuda":
         raise InputError(
             f"`device` is cuda, but torch finds no GPU. {remedy} Or set `device: cpu`."
         )
-    if _machine_has_gpu():
+    if gpus.visible():
         log.warning("This machine has a GPU that torch cannot use, so the CPU runs. %s", remedy)
     return "cpu"
-
-
-def _machine_has_gpu() -> bool:
-    tool = shutil.which("nvidia-smi")
-    return tool is not None and b"GPU 0" in subprocess.run([tool, "-L"], capture_output=True).stdout
 
 
 def prepare_torch() -> None:

@@ -1,16 +1,19 @@
-"""What each job asks of a cluster, from the sizes in the plan."""
+"""What each job asks of a cluster or of this machine's GPUs, from the sizes in the plan."""
 
 import math
 import os
 import sys
+from dataclasses import dataclass, field
 
+from evenface import gpus
 from evenface.workflow.context import Context
 from evenface.workflow.declare import RULES, Rule, value_at
 from evenface.workflow.plan import Plan
 
 START_MINUTES = 10
 LONGEST_MINUTES = 720
-"""Of a first attempt. Partitions limit time, and the long jobs carry on where they were stopped."""
+"""Of a first attempt; a retry gets twice as long. Partitions limit time, and the long jobs carry
+on where they were stopped."""
 CUDA_MB = 4000
 """What CUDA's libraries take of the host's memory."""
 ALL_PAIRS_A_SECOND = 25e6
@@ -18,7 +21,10 @@ GPU_GAIN = 5
 
 
 def needs(rule: Rule, at: Context, attempt: int = 1) -> dict[str, int]:
-    """Return a job's `mem_mb`, `runtime` in minutes and `gpu`. Each retry doubles the first two."""
+    """Return a job's `mem_mb`, `runtime` in minutes and `gpu`.
+
+    Each retry doubles the memory, and the first retry doubles the time.
+    """
     cost = value_at(rule.cost, at)
     megabytes, minutes = cost.mb, cost.minutes
     # A job that belongs to no one data set may read them all.
@@ -33,7 +39,7 @@ def needs(rule: Rule, at: Context, attempt: int = 1) -> dict[str, int]:
     growth = 2 ** (attempt - 1)
     return {
         "mem_mb": math.ceil(megabytes) * growth,
-        "runtime": min(math.ceil(START_MINUTES + minutes), LONGEST_MINUTES) * growth,
+        "runtime": min(math.ceil(START_MINUTES + minutes), LONGEST_MINUTES) * min(growth, 2),
         "gpu": int(gpu),
     }
 
@@ -42,6 +48,37 @@ def runs_networks(plan: Plan) -> bool:
     """Tell whether any job of the plan could use a GPU."""
     rules = (rule for rule in RULES.values() if rule.gpu)
     return any(value_at(rule.gpu, at) for rule in rules for at in rule.jobs(Context(plan)))
+
+
+@dataclass
+class LocalGpus:
+    """How a local run shares out the machine's GPUs. With no `slots`, it leaves them alone."""
+
+    names: list[str] = field(default_factory=list)
+    slots: int = 0
+    """The most jobs that hold a GPU at once."""
+    cores: int = 1
+
+    def find(self, plan: Plan, cores: int, slots: int | None) -> None:
+        """Allow a job on each GPU, unless the user has asked for another number of `slots`."""
+        if plan.config["device"] != "cpu" and runs_networks(plan):
+            self.names, self.cores = gpus.visible(), cores
+            if self.names or plan.config["device"] == "cuda":  # torch may see one of another make
+                self.slots = slots or len(self.names) or 1
+
+    def held_by(self, rule: Rule, at: Context) -> bool:
+        """Tell whether a job holds one of them."""
+        return bool(self.slots and value_at(rule.gpu, at))
+
+    def threads(self, rule: Rule, at: Context) -> int:
+        """Return a job's threads. Were they all of the cores, the other GPUs would stand idle."""
+        wanted = value_at(rule.threads, at)
+        return min(wanted, max(self.cores // self.slots, 1)) if self.held_by(rule, at) else wanted
+
+    def offer(self) -> None:
+        """Make them known to the jobs."""
+        if self.names:
+            gpus.offer(self.names, self.slots)
 
 
 def choose_builds(plan: Plan) -> None:

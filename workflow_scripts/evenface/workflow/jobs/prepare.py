@@ -1,5 +1,6 @@
 """What a login node does for compute nodes that have no network, beside `fetch_weights`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -37,3 +38,4 @@ class FetchBackbone(Job):
 class CheckCuda(Job):
     marker: Path = writes("work/prepared/cuda")
     onnx: bool = setting(_runs_onnx)
+    capabilities: str = setting(lambda at: os.environ.get("EVENFACE_GPU_CAPABILITY", ""))

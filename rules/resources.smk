@@ -1,0 +1,42 @@
+# What jobs ask for, and what a run makes of the GPUs or the cluster that it finds.
+
+from functools import partial
+
+from evenface.workflow import resources as cluster
+from evenface.workflow import slurm
+
+GPUS = cluster.LocalGpus()
+cluster.choose_builds(PLAN)
+if workflow.remote_exec:
+    slurm.keep_config_for_srun()
+
+
+def needs(declared):
+    def of_job(name, at, attempt):
+        if name == "gpu" and GPUS.held_by(declared, at):
+            return 1
+        return cluster.needs(declared, at, attempt)[name]
+
+    def resource(name):
+        return lambda wildcards, attempt: of_job(name, context(wildcards), attempt)
+
+    return {name: resource(name) for name in ("mem_mb", "runtime", "gpu") if not declared.local}
+
+
+def share_resources():
+    """Run once the executor is known, and before any job has its group or its resources."""
+    if groups := workflow.group_settings.overwrite_groups:
+        components = workflow.group_settings.group_components
+        workflow.group_settings.overwrite_groups = slurm.short_groups(SCHEDULE, groups, components)
+    if workflow.local_exec and workflow.nodes is None:
+        limits = workflow.global_resources
+        GPUS.find(PLAN, limits["_cores"].value or 1, limits.get("gpu").value)
+        if GPUS.slots:
+            workflow.register_resource("gpu", GPUS.slots)
+
+
+def before_submitting():
+    cluster.before_submitting(PLAN)
+    settings = workflow.executor_settings
+    if getattr(settings, "status_command", None) == "sacct" and not slurm.keeps_accounts():
+        settings.status_command = "squeue"

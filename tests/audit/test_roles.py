@@ -151,7 +151,7 @@ def test_a_saved_threshold_keeps_its_fmr_on_new_documents_against_selfies(tmp_pa
 
 def test_roles_may_be_typed_in_any_case_and_take_several_values():
     table, vectors = people_of(9)
-    typed = table.rename(columns={"kind": "Photo Kind"}).replace({"selfie": "Selfie "})
+    typed = table.rename(columns={"kind": "Photo Kind"}).replace({"selfie": "\uff33elfie "})
     typed.loc[typed.index[typed["Photo Kind"] == "document"][::2], "Photo Kind"] = "Passport"
     roles = {"column": "photo kind", "enrolment": ["DOCUMENT", "passport"], "probe": "selfie"}
     pd.testing.assert_frame_equal(
@@ -166,11 +166,13 @@ def test_roles_may_be_typed_in_any_case_and_take_several_values():
         ({"column": "knd"}, "no column 'knd'.*kind"),
         ({"probe": "selfy"}, "no photo has 'selfy'.*selfie"),
         ({"probe": ["selfie", "document"]}, "under both enrolment and probe"),
+        ({"column": "blank"}, "the column 'blank' is empty"),
         ({"probe": None}, "'probe' is a required"),
         ({"column": "side", "enrolment": "a", "probe": "b"}, "No identity has a usable enrolment"),
     ],
 )
 def test_roles_that_give_no_pairs_are_refused(change, message):
     table, vectors = people_of(0)
+    table = table.assign(side=table["group"], blank="")
     with pytest.raises(InputError, match=message):
-        evenface.measure(table.assign(side=table["group"]), vectors, roles=ROLES | change, **QUICK)
+        evenface.measure(table, vectors, roles=ROLES | change, **QUICK)

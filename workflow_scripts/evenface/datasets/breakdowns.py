@@ -151,13 +151,13 @@ def plain_number(text: str) -> float | None:
 
 
 def mixed_column_notes(dataset: Dataset, settings: Mapping[str, Any]) -> list[str]:
-    """Warn where a few words, or marks for thousands, make categories of a column of numbers."""
+    """Warn where a few words, or marks for thousands or signs, make categories of numbers."""
     notes, own = [], _own(dataset)
     for key in ("explain_by", "discard_by"):
         for name in filter(own.__contains__, map(column_key, settings.get(key, ()))):
             values = set(_column(dataset, name))
             words = [text for text in values if plain_number(text) is None]
-            marked = sum(bool(re.fullmatch(r"[-+]?\d[\d.,' ]*", text)) for text in words)
+            marked = sum(bool(re.fullmatch(r"[-+(]?\d[\d.,' ]*[-)]?", text)) for text in words)
             if words and len(values) - len(words) + marked > len(values) / 2 + 1:
                 notes.append(
                     f"Values of '{name}' that are not plain numbers: {examples(words)}. So each "

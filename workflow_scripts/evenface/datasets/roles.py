@@ -1,5 +1,6 @@
 """The key `roles`: which photos are enrolled, such as documents, and which are probes."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -39,8 +40,10 @@ def assign_roles(dataset: Dataset, asked: Mapping[str, Any]) -> None:
 
 
 def _roles_of(values: Sequence[str], asked: Mapping[str, Any]) -> list[str]:
-    """Return the role of each value. Letter case and spacing do not count."""
+    """Return the role of each value. Letter case, letter width and spacing do not count."""
     keys = {value: _key(value) for value in set(values)}
+    if not any(keys.values()):
+        raise InputError(f"roles: the column '{asked['column']}' is empty. Fill it in.")
     role_of: dict[str, str] = {}
     for role in (ENROLMENT, PROBE):
         for typed in asked[role]:
@@ -58,7 +61,7 @@ def _roles_of(values: Sequence[str], asked: Mapping[str, Any]) -> list[str]:
 
 
 def _key(value: str) -> str:
-    return " ".join(value.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
 
 
 def _turn_pairs(dataset: Dataset, roles: Sequence[tuple[str, str]]) -> None:

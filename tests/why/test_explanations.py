@@ -1,7 +1,11 @@
 """What goes with a gap: against sums over a list of every pair, and in simulated studies."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
+import yaml
 from scipy import stats
 
 import evenface
@@ -108,6 +112,16 @@ def test_the_verdict_names_the_cause_and_the_gate_judges_the_whole_gap(tmp_path)
     assert "&lt;b&gt;tilt" in page
 
 
+def test_the_manuals_recipe_names_the_light():
+    page = (Path(__file__).parents[2] / "docs" / "why.md").read_text(encoding="utf-8")
+    config = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
+    keys = config.pop("datasets")["kyc"] | config
+    for name in ("format", "table", "embeddings"):
+        del keys[name]
+    result = evenface.measure(*selfies(dark=(0.6, 0.1)), resamples=100, **keys)
+    assert "points go with light, and among pairs of similar light" in str(result)
+
+
 def test_a_condition_that_parts_the_groups_wholly_explains_nothing():
     table, vectors = selfies(dark=(0.6, 0))
     table = table.assign(site=table["group"] + table["identity"], empty="")
@@ -146,7 +160,10 @@ def test_no_gap_is_explained_where_no_group_is_named():
     table, vectors = selfies(dark=(0.2, 0.2), people=20)
     table["lux"] = table["lux"].astype(object).mask(table.index == 3, "bright")
     table["size"] = [f"{1000.5 + row:,}" for row in table.index]
-    result = evenface.measure(table, vectors, **QUICK, explain_by=["lux", "size"], discard_by=[])
+    table["tilt"] = [f"({-one})" if one < 0 else one for one in table["tilt"]]
+    keys = {"explain_by": ["lux", "size", "tilt"], "discard_by": []}
+    result = evenface.measure(table, vectors, **QUICK, **keys)
+    assert "'tilt' that are not plain numbers: '(1)'" in str(result)
     assert result.explanations.empty
     assert "'size' that are not plain numbers: '1,000.5'" in str(result)
     assert "'lux' that are not plain numbers: 'bright'" in str(result)

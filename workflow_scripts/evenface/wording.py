@@ -10,6 +10,14 @@ from evenface.groups import ALL
 
 EMPTY = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
+MOST_QUOTED = 3
+QUESTIONS = {
+    "who": "Who is failed?",
+    "how_much": "By how much?",
+    "why": "Why?",
+    "what_to_do": "What to do?",
+}
+"""What the report answers first, by the keys of `answers` in `summary.json`."""
 
 
 class Metric(NamedTuple):
@@ -114,3 +122,54 @@ def factor(ratio: float) -> str:
 def listed(texts: Sequence[str]) -> str:
     """Return `a, b and c`."""
     return " and ".join(filter(None, [", ".join(texts[:-1]), texts[-1]]))
+
+
+def quoted(names: Sequence[str]) -> str:
+    """Return `'a', 'b' and 'c'`. Of a longer list, the later names are only counted."""
+    texts = [f"'{name}'" for name in names]
+    if len(texts) > MOST_QUOTED:
+        texts[MOST_QUOTED - 1 :] = [f"{len(texts) - MOST_QUOTED + 1} others"]
+    return listed(texts)
+
+
+def sentence(text: str) -> str:
+    """Return a clause with a capital and a full stop."""
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _two_digits(value: float) -> str:
+    return f"{float(f'{value:.2g}'):,.12f}".rstrip("0").rstrip(".")
+
+
+def one_in(share: float) -> str:
+    """Return a rate as `1 in 40`, to within a tenth of it. A high one is `3 in 10` or the like."""
+    if math.isnan(share):
+        return EMPTY
+    if share == 0:
+        return "none"
+    if share < 0.1:
+        return f"1 in {_two_digits(round(1 / share))}"
+    forms = [(1, round(1 / share)), (round(10 * share), 10), (round(100 * share), 100)]
+    forms.append((math.floor(1000 * share), 1000))
+    # Neither a rate nor what it leaves of the whole may be rounded away.
+    part, whole = next(
+        (
+            (part, whole)
+            for part, whole in forms
+            if abs(part / whole - share) <= 0.1 * min(share, 1 - share)
+        ),
+        forms[-1],
+    )
+    return "10 in 10" if part == whole else f"{part} in {whole:,}"
+
+
+def rough_percent(share: float) -> str:
+    """Return a measured rate in percent, with the two digits that a lay reader needs."""
+    return percent(share) if not share < 0.99 else f"{_two_digits(100 * share)}%"
+
+
+def between(low: float, high: float) -> str:
+    """Return an interval in the words of `one_in`. A lower limit near zero says nothing."""
+    if not low > high / 1000:
+        return f"at most {one_in(high)}"
+    return f"between {one_in(low)} and {one_in(high)}"

@@ -31,6 +31,8 @@ properties:
     default: {}
     properties:
       title: {type: string, default: Face verification audit}
+      system: {type: string, minLength: 1}
+      population: {type: string, minLength: 1}
       show_faces: {type: boolean, default: false}
       figure_width: {type: number, minimum: 3, maximum: 20}
       font: {type: string, minLength: 1}

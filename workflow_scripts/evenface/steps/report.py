@@ -17,6 +17,7 @@ from evenface.steps import studies
 from evenface.steps.chapters import write_tables
 from evenface.steps.provenance import provenance
 from evenface.steps.tables import read_csv, read_results, write_json
+from evenface.verdict.beard_answers import Beards
 from evenface.verdict.summary import summarise
 from evenface.workflow.jobs.report import WriteReport
 from evenface.workflow.plan import DEMO_FORMATS, Plan
@@ -70,7 +71,7 @@ def run(job: WriteReport) -> None:
     write_tables(chapters, job.tables, names=config["report"].get("names", {}))
     notes = {name: dataset.notes for name, dataset in plan.datasets.items()}
     comparisons = {name: tables["comparison"] for name, tables in of_datasets.items()}
-    verdict = summarise(judged, comparisons, config.get("gate"), of_datasets)
+    verdict = summarise(judged, comparisons, config.get("gate"), of_datasets, list(_beards(plan)))
     for study in verdict["studies"]:
         for warning in study["warnings"]:
             log.warning("evenface: data set '%s': %s", study["dataset"], warning)
@@ -85,6 +86,14 @@ def run(job: WriteReport) -> None:
     )
     with replacing(job.page) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def _beards(plan: Plan) -> Iterator[Beards]:
+    for name, own in plan.config["facial_hair"]["studies"].items():
+        for model in plan.datasets[own["dataset"]].models:
+            table = read_results(plan.results / own["dataset"] / model / "beard_fmr.csv")
+            rates = table[table["study"] == name]
+            yield Beards(own["dataset"], model, name, own["reference_group"], own["fmr"], rates)
 
 
 def _studies(plan: Plan, name: str) -> Iterator[Chapter]:

@@ -141,6 +141,8 @@ def _cause(where: Where, rows: pd.DataFrame, first: bool) -> dict[str, Any]:
     return whole[list(keys)].to_dict() | {
         "condition": named.index[0] if len(named) else None,
         **shown[["accounted", "remainder", "left_out"]].to_dict(),
+        "leaning": _leaning(shown) if len(named) else "",
+        "judged": list(single.index[judged]),
         "inseparable": list(apart.index),
         "text": " ".join(sentences),
     }

@@ -9,6 +9,8 @@ import pandas as pd
 
 from evenface.core.results import Results, Tables
 from evenface.verdict import of_analyses
+from evenface.verdict.answers import answer, leading
+from evenface.verdict.beard_answers import Beards, beard_answer
 from evenface.verdict.changes import choose_system
 from evenface.verdict.choices import choose_calibrator
 from evenface.verdict.findings import caveats, finding, pairs_counted
@@ -23,10 +25,12 @@ def summarise(
     comparisons: Mapping[str, pd.DataFrame],
     gate: Mapping[str, Any] | None,
     of_datasets: Mapping[str, Tables] | None = None,
+    beards: Sequence[Beards] = (),
 ) -> dict[str, Any]:
     """Return the verdict on each study, on each data set's models, and the gate's result.
 
     `of_datasets` holds, for each data set with several models, the tables that span them.
+    `answers` are those of the study that leads the report. A beard study leads only if it is alone.
     """
     spanning = list((of_datasets or {}).items())
     of_systems = {name: own["changes"] for name, own in spanning if len(own.get("matching", ()))}
@@ -36,7 +40,7 @@ def summarise(
         if name not in of_systems
     }
     choices |= {name: choose_system(name, changes) for name, changes in of_systems.items()}
-    whole = {
+    whole: dict[str, Any] = {
         "studies": [
             {
                 "dataset": results.dataset,
@@ -57,6 +61,11 @@ def summarise(
         "analyses": [found for one in spanning for found in of_analyses.findings(one)],
         "gate": judge(studies, gate, spanning) if gate else None,
     }
+    for results, study in zip(studies, whole["studies"], strict=True):
+        study["answers"] = answer(results, study, whole)
+    whole["beard_studies"] = [{"answers": beard_answer(study)} for study in beards]
+    candidates = [study["answers"] for study in whole["studies"] or whole["beard_studies"]]
+    whole["answers"] = leading(candidates, whole["gate"])
     return dict(_plain(whole))
 
 

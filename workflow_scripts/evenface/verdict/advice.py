@@ -1,0 +1,183 @@
+"""The answer to "what to do?", in everyday words. It draws on the verdict's own choices."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from evenface.core.names import BASELINE, RAW
+from evenface.core.results import Results, Where
+from evenface.core.sample_size import RATIO, rounded_up
+from evenface.groups import ALL
+from evenface.verdict.burdens import FMR, FNMR, FPIR, NO_FACE, Burden, compared
+from evenface.verdict.reasons import cause_of, couples_behind, explains_much, photos_of
+from evenface.wording import calibrator_label, listed, one_in, quoted, rate, sentence
+
+Summary = Mapping[str, Any]
+
+
+class Step(NamedTuple):
+    """Something to do, in the imperative, with sentences on what it would bring and cost."""
+
+    action: str
+    more: Sequence[str] = ()
+    effect: str = ""
+    """A clause that follows the action if there is room."""
+
+
+def fails(gate: Summary | None, dataset: str, model: str) -> bool:
+    """Tell whether a check of the gate fails this study."""
+    return any(
+        not check["passed"] and (check["dataset"], check.get("model", model)) == (dataset, model)
+        for check in (gate["checks"] if gate else ())
+    )
+
+
+def what_to_do(
+    results: Results, where: Where, told: Sequence[Burden], study: Summary, whole: Summary
+) -> tuple[str, list[str]]:
+    """Return the sentence, which has one or two steps, and the further ones."""
+    if study["warnings"]:
+        return "Check the test's set-up first, since these results look like a mistake in it.", []
+    models = [one for one in whole["models"] if one["dataset"] == results.dataset]
+    remedies = list(_remedies(results, where, told, study) if told else _more_data(results, where))
+    steps = remedies
+    if models and (better := _better_model(results, models[0], whole)):
+        steps = better
+    held = fails(whole["gate"], results.dataset, results.model)
+    if held and not steps:
+        return "Do not release it yet, since it does not meet the limits that were set.", []
+    steps = steps or [Step("keep the threshold, and test again when the model or its users change")]
+    text = ", and ".join(step.action for step in steps[:2])
+    text += steps[0].effect * (len(steps) == 1)
+    more = [text for step in steps[:2] for text in step.more]
+    more += [sentence(f"also {step.action}") for step in steps[2:]]
+    more += [text for choice in models for text in _other_models(results, choice)]
+    return sentence(f"do not release it yet: {text}" if held else text), more
+
+
+def _better_model(results: Results, choice: Summary, whole: Summary) -> list[Step]:
+    """Return a switch that harms no group, with the calibrator that the new model then needs."""
+    chosen = choice["recommended"]
+    if chosen == results.model or choice["harms"]:
+        return []
+    studies = [one for one in whole["studies"] if one["dataset"] == results.dataset]
+    [own] = [one for one in studies if one["model"] == chosen]
+    if own is studies[0]:
+        steps = [Step(f"keep '{chosen}'", ["No other model is clearly better."])]
+    else:
+        gain = f"It rejects fewer people than '{studies[0]['model']}', and no group clearly loses."
+        steps = [Step(f"switch to the model '{chosen}'", [gain])]
+    raised = [one[FMR].get("raised_group") for one in own["findings"]]
+    if group := next(filter(None, raised), None):
+        if name := (own["calibrator"]["for_level_rates"] or {}).get("recommended"):
+            left = f"Without that, '{chosen}' too has more wrong matches in '{group}'."
+            return [*steps, Step(f"adjust its scores with {_calibrator(name)}", [left])]
+        return [*steps, _human_check(group, [f"'{chosen}' too has more wrong matches there."])]
+    return steps
+
+
+def _other_models(results: Results, choice: Summary) -> Iterator[str]:
+    if harmed := list(dict.fromkeys(harm["group"] for harm in choice["harms"])):
+        groups = quoted([group for group in harmed if group != ALL]) or "its worst group"
+        yield (
+            f"The model '{choice['recommended']}' rejects the fewest people overall, but is "
+            f"clearly worse for {groups}."
+        )
+    elif choice["recommended"] == results.model:
+        yield "No other model tested is clearly better."
+
+
+def _calibrator(name: str) -> str:
+    return f"the calibrator {calibrator_label(name)}"
+
+
+def _human_check(group: str, more: Sequence[str]) -> Step:
+    return Step(f"have a person check matches in '{group}'", more)
+
+
+def _remedies(
+    results: Results, where: Where, told: Sequence[Burden], study: Summary
+) -> Iterator[Step]:
+    if couples_behind(results, where, told[0]):
+        yield Step("check whether those people's names are right, and test again")
+        return
+    causes = {one: cause_of(one, study["analyses"]) for one in told}
+    poor = {one: cause for one, cause in causes.items() if cause and explains_much(cause)}
+    if poor:
+        groups = quoted(list(dict.fromkeys(one.group for one in poor)))
+        kinds = listed(list(dict.fromkeys(map(photos_of, poor.values()))))
+        more = [f"Avoid {kinds}, and test again to see whether the gap closes."]
+        yield Step(f"try better photos for {groups}", more)
+    for burden in told:
+        step = _levelling(results, where, burden, study["calibrator"])
+        if step:
+            yield step
+        elif burden not in poor and not (burden.kind == FPIR and told[0].kind == FMR):
+            yield _safeguard(results, burden)
+
+
+def _levelling(results: Results, where: Where, burden: Burden, choice: Summary) -> Step | None:
+    level = choice["for_level_rates"]
+    if (burden.kind, burden.attribute) != (FMR, "group") or not (level and level["recommended"]):
+        return None
+    name, group = level["recommended"], burden.group
+    if not where.in_use and results.change(name, FMR, where.target, group).ci_high < 0:
+        setting = ""
+    else:
+        where = Where(level["target_fmr"])
+        setting = f" at an overall rate of {rate(where.target)}"
+    before, after = (results.points(method, where) for method in (BASELINE, name))
+    fmrs, helped = compared(after)[FMR], after[FMR][group] < before[FMR][group]
+    gain = (
+        f"On people it had not seen{setting}, it {'cut' if helped else 'left'} wrong matches in "
+        f"'{group}' {'to' if helped else 'at'} {one_in(after[FMR][group])}"
+    )
+    remains = fmrs.max() > 2 * where.target
+    if remains and fmrs.idxmax() != group:
+        gain += f", and left {one_in(fmrs.max())} in '{fmrs.idxmax()}'"
+    more = [f"{gain}, where the average is {one_in(after[FMR][ALL])}."]
+    effect = f", which {'narrows' if remains else 'nearly closes'} the gap"
+    rejections = [one_in(points[FNMR][group]) for points in (before, after)]
+    if after[FNMR][group] > before[FNMR][group] and rejections[0] != rejections[1]:
+        more.append(f"Wrong rejections in '{group}' rose from {' to '.join(rejections)}.")
+        effect += f" but rejects more people in '{group}'"
+    elif harmed := list(dict.fromkeys(harm["group"] for harm in level["harms"])):
+        more.append(f"It is clearly worse in another way for {quoted(harmed)}.")
+    more += ["It must be told each person's group."] * level["needs_groups"]
+    return Step(f"adjust the scores with {_calibrator(name)}", more, effect * bool(helped))
+
+
+def _safeguard(results: Results, burden: Burden) -> Step:
+    """Return what protects a group when nothing that was tested closes its gap."""
+    if burden.attribute != "group":
+        return Step(f"avoid or double-check photos with {burden.attribute} '{burden.group}'")
+    if burden.kind == FPIR:
+        return Step(f"have a person check what searches for '{burden.group}' return")
+    if burden.kind in (FNMR, NO_FACE):
+        return Step(f"give people in '{burden.group}' another way to prove who they are")
+    if set(results.calibrators) - {BASELINE}:
+        return _human_check(burden.group, ["No calibrator tested clearly closes the gap."])
+    example = "level" if results.cosine else "oracle"
+    untested = f"No fix was tested. A calibrator such as `{example}` may close the gap."
+    return _human_check(burden.group, [untested])
+
+
+def _more_data(results: Results, where: Where) -> Iterator[Step]:
+    if not results.has_gaps:
+        yield Step("test again with people of at least two groups, and give each person's group")
+        return
+    unit = "pairs of different people" if results.nameless else "people"
+    points, gaps = results.points(RAW, where), results.gaps_at(RAW, where)
+    small = compared(points).query("fmr_supported == 0")
+    needed = gaps.loc[gaps["attribute"] == "group"].get("people_needed")
+    if len(small) or not points["supported"][ALL]:
+        lacking = small["people_needed"][small["people_needed"] > small["people"]]
+        more = [
+            f"'{group}' has {small['people'][group]:,.0f}, and needs at least "
+            f"{rounded_up(lacking[group]):,.0f}."
+            for group in lacking.nlargest(2).index
+        ]
+        groups = f" in {quoted(list(small.index))}" * (0 < len(small) < len(compared(points)))
+        yield Step(f"test more {unit}{groups} before relying on this result", more)
+    elif needed is not None and needed.notna().any():
+        more = [f"This test could well have missed a {RATIO}-fold gap."]
+        yield Step(f"to be sure, test about {needed.dropna().iloc[0]:,.0f} {unit} a group", more)

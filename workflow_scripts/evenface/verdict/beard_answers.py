@@ -1,0 +1,98 @@
+"""The four answers from a study of false matches by beard area, for a run that has no other."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from evenface.core.results import Value
+from evenface.groups import ALL
+from evenface.verdict.answers import Answer, gathered, happens
+from evenface.verdict.burdens import FMR, clearly_above
+from evenface.wording import between, one_in, sentence
+
+AREAS = {"CS": "no beard", "CA": "a chin beard", "S2S": "a full beard"}
+
+
+class Beards(NamedTuple):
+    """One beard study of one model. `rates` are its rows of `beard_fmr.csv`."""
+
+    dataset: str
+    model: str
+    name: str
+    reference_group: str
+    target_fmr: float
+    rates: pd.DataFrame
+
+
+def beard_answer(study: Beards) -> dict[str, Any]:
+    """Return the answers on the category whose FMR is highest among those clearly raised."""
+    rates = study.rates.set_index(["group", "category"])
+    reference = rates.loc[study.reference_group, ALL]
+    raised = [
+        key
+        for key, row in rates.sort_values(FMR, ascending=False).iterrows()
+        if clearly_above(_rate(row), reference["ci_high"], len(rates))
+    ]
+    answers = _found(study, rates, *raised[0]) if raised else _nothing(study, rates)
+    groups = dict.fromkeys(group for group, _ in raised)
+    return gathered(study.dataset, study.model, answers) | {
+        "named": [{"kind": FMR, "attribute": "group", "group": group} for group in groups],
+        "target_fmr": study.target_fmr,
+        "threshold": reference["threshold"],
+        "beard_study": study.name,
+    }
+
+
+def _rate(row: pd.Series) -> Value:
+    return Value(row[FMR], ci_low=row["ci_low"], ci_high=row["ci_high"])
+
+
+def _wearing(category: str) -> str:
+    if category == ALL:
+        return ""
+    one, other = (AREAS[area] for area in category.split("-"))
+    return f" when both have {one}" if one == other else f" when one has {one} and one {other}"
+
+
+def _found(study: Beards, rates: pd.DataFrame, group: str, category: str) -> list[Answer]:
+    row, own, reference = rates.loc[group, category], rates.loc[group], study.reference_group
+    how = "most often" if row[FMR] >= rates[FMR].max() else "more often than others"
+    who = f"people in the group '{group}' are mistaken for one another {how}{_wearing(category)}"
+    amount = (
+        f"There, {happens(FMR, row[FMR])}, against {one_in(rates.loc[(reference, ALL), FMR])} "
+        f"for everyone in '{reference}'."
+    )
+    others = own.drop([ALL, category]).query("supported == 1")
+    lower = others[[clearly_above(_rate(row), high, len(own)) for high in others["ci_high"]]]
+    if category != ALL and len(lower):
+        lowest = str(lower[FMR].idxmin())
+        why = (
+            f"It goes with facial hair: in the same group, the rate is "
+            f"{one_in(lower[FMR][lowest])}{_wearing(lowest)}."
+        )
+    else:
+        why = "Facial hair is not shown to explain it, and this study measured nothing else."
+    return [
+        (sentence(who), []),
+        (amount, [f"The true rate is likely {between(row['ci_low'], row['ci_high'])}."]),
+        (why, []),
+        (f"Have a person check matches in '{group}', and do not count on one rate for all.", []),
+    ]
+
+
+def _nothing(study: Beards, rates: pd.DataFrame) -> list[Answer]:
+    reference = study.reference_group
+    fmr = rates.loc[(reference, ALL), FMR]
+    small = int((rates["supported"] == 0).sum())
+    advice = "Keep the threshold, and test again when the model or its users change."
+    if small:
+        advice = f"Test more people, since {small} of the {len(rates)} rates rest on too few."
+    return [
+        (
+            "No group or kind of beard is shown to be mistaken for someone else more often.",
+            ["That does not prove that they are treated alike: a test can miss a gap."],
+        ),
+        (f"In '{reference}', which sets the threshold, {happens(FMR, fmr)}.", []),
+        ("No gap was found, so there is none to explain.", []),
+        (advice, []),
+    ]

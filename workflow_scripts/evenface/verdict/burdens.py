@@ -1,0 +1,120 @@
+"""The errors that clearly fall on one group, and the threshold at which to tell of them."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from evenface.core.names import RAW
+from evenface.core.results import Results, Value, Where
+from evenface.groups import ALL, NOT_IN_GAPS
+from evenface.verdict import search
+from evenface.verdict.allowances import TOLERATED, widened
+
+FMR, FNMR, FPIR, NO_FACE = "fmr", "fnmr", "fpir", "no_face"
+
+
+class Burden(NamedTuple):
+    """One kind of error that a group clearly meets more often than `reference` does."""
+
+    kind: str
+    group: str
+    rate: Value
+    reference: str
+    reference_rate: float
+    highest: bool = True
+    """False if a group has a higher rate that rests on too little to be sure of."""
+    attribute: str = "group"
+    """Or the entry of `report_by` that `group` is a value of."""
+    also: tuple[str, ...] = ()
+    """Further groups whose rate is clearly above everyone's, the highest first."""
+    gallery_size: int = 0
+    slight: bool = False
+    """Whether its rate is within `TOLERATED` times everyone's."""
+
+
+def telling_point(results: Results) -> Where:
+    """Return the user's threshold, or else the target that shows most. Of equals, the first."""
+
+    def shows(where: Where) -> tuple[bool, bool, int, int]:
+        raised = results.gaps_at(RAW, where).query("raised_group != ''")
+        of_groups = int((raised["attribute"] == "group").sum())
+        steady = bool(results.points(RAW, where)["supported"][ALL])
+        return bool(len(raised)), steady, of_groups, len(raised)
+
+    candidates = [where for where in results.wheres if where.in_use] or results.wheres
+    shown = [shows(where) for where in candidates]
+    if not any(map(any, shown)) and not candidates[0].in_use:
+        return max(candidates, key=lambda where: where.target)
+    return candidates[shown.index(max(shown))]
+
+
+def burdens(results: Results, where: Where, analyses: Sequence[Mapping[str, Any]]) -> list[Burden]:
+    """Return what the verdict names: of the groups first, and slight ones after the others.
+
+    `analyses` are the study's findings of that name in `summary.json`.
+    """
+    of_pairs = list(_of_pairs(results, where))
+    found = [*of_pairs, *_of_searches(results, analyses), *_of_photos(results, analyses)]
+    return sorted(found, key=lambda burden: (burden.attribute != "group", burden.slight))
+
+
+def compared(points: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows of the groups that are set against each other."""
+    return points.drop([ALL, *NOT_IN_GAPS], errors="ignore")
+
+
+def clearly_above(rate: Value, level: float, looks: int) -> bool:
+    """Tell whether a rate is over `TOLERATED` times a level, as one of so many `looks`."""
+    if not (rate.ci_low > 0 and level > 0):
+        return False
+    value, low, high = map(math.log, (rate.value, rate.ci_low, rate.ci_high))
+    return widened(Value(value, math.nan, low, high), looks).ci_low > math.log(TOLERATED * level)
+
+
+def _rate(row: pd.Series, name: str) -> Value:
+    return Value(row[name], math.nan, row[f"{name}_low"], row[f"{name}_high"])
+
+
+def _of_pairs(results: Results, where: Where) -> Iterator[Burden]:
+    for gap in results.gaps_at(RAW, where).query("raised_group != ''").itertuples():
+        points = results.points(RAW, where, gap.attribute)
+        groups = compared(points).sort_values(gap.rate, ascending=False)
+        looks = len(groups) * len(results.wheres)
+        also = tuple(
+            str(group)
+            for group, row in groups.drop(gap.raised_group).iterrows()
+            if clearly_above(_rate(row, gap.rate), points[gap.rate][ALL], looks)
+        )
+        rate, highest = _rate(points.loc[gap.raised_group], gap.rate), bool(gap.significant)
+        named = gap.rate, gap.raised_group, rate, gap.best_group, gap.best
+        slight = bool(rate.value <= TOLERATED * points[gap.rate][ALL])
+        yield Burden(*named, highest, gap.attribute, also, slight=slight)
+
+
+def _of_searches(results: Results, analyses: Sequence[Mapping[str, Any]]) -> Iterator[Burden]:
+    if not any(one["analysis"] == "identification" and one["named_group"] for one in analyses):
+        return
+    for _, rows in search.settings_of(results):
+        groups = compared(rows[rows["rank"] == rows["rank"].min()].set_index("group"))
+        raised = groups[groups["raised"] == 1].sort_values(["gallery_size", FPIR])
+        if len(raised):
+            row = raised.iloc[-1]
+            groups = groups[groups["gallery_size"] == row["gallery_size"]].dropna(subset=FPIR)
+            others = groups.drop(row.name)
+            best = others.sort_values(["supported", FPIR], ascending=[False, True]).iloc[0]
+            highest, size = bool(row[FPIR] >= groups[FPIR].max()), int(row["gallery_size"])
+            named = str(row.name), _rate(row, FPIR), str(best.name), best[FPIR]
+            yield Burden(FPIR, *named, highest, gallery_size=size)
+            return
+
+
+def _of_photos(results: Results, analyses: Sequence[Mapping[str, Any]]) -> Iterator[Burden]:
+    for found in [one for one in analyses if one["analysis"] == "failures"][:1]:
+        table = results.tables["failures"]
+        own = table[(table["kind"] == found["kind"]) & (table["unit"] == found["unit"])]
+        own = compared(own.set_index("group"))
+        rate, shares = _rate(own.loc[found["group"]], "share"), own["share"]
+        best = str(shares.idxmin()), shares.min()
+        yield Burden(NO_FACE, found["group"], rate, *best, bool(rate.value >= shares.max()))

@@ -1,0 +1,118 @@
+"""The answer to "why?", in everyday words. It tells of associations, and never claims a cause."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from evenface.core.names import RAW
+from evenface.core.results import Results, Where
+from evenface.datasets.breakdowns import HIGHEST, LOWEST
+from evenface.verdict.burdens import FMR, FNMR, FPIR, NO_FACE, Burden
+from evenface.verdict.findings import FEWEST_FOR_COUPLES
+from evenface.wording import MOST_QUOTED, listed, sentence
+
+Finding = Mapping[str, Any]
+
+PHOTOS = {
+    ("sharpness", LOWEST): "blurrier photos",
+    ("sharpness", HIGHEST): "sharper or grainier photos",
+    ("brightness", LOWEST): "darker photos",
+    ("brightness", HIGHEST): "brighter photos",
+    ("contrast", LOWEST): "photos of lower contrast",
+    ("contrast", HIGHEST): "photos of higher contrast",
+    ("yaw", HIGHEST): "heads that are turned aside",
+    ("roll", HIGHEST): "heads that lean",
+    ("eye_distance", LOWEST): "smaller faces in the photos",
+}
+"""What the measured conditions look like, by the end towards which a group's photos lean."""
+TOPICS = {"yaw": "pose", "roll": "tilt", "eye_distance": "face size"}
+SYMPTOMS = {
+    FMR: "the model finds different people in '{}' more alike",
+    FNMR: "the model finds one person's photos less alike in '{}'",
+    FPIR: "the model finds strangers from '{}' more like the people on file",
+    NO_FACE: "more photos in '{}' are unreadable or show the detector no face",
+}
+MUCH = 0.5
+"""From this share of a gap on, a condition goes with much of it, and not only with a part."""
+
+
+def cause_of(burden: Burden, analyses: Sequence[Finding]) -> Finding | None:
+    """Return the finding on what a burden's gap goes with, if it was looked into."""
+    wanted = "explanation", "group", burden.kind, burden.group
+    for one in analyses:
+        if (one["analysis"], burden.attribute, one.get("rate"), one.get("group")) == wanted:
+            return one
+    return None
+
+
+def explains_much(cause: Finding | None) -> bool:
+    """Tell whether one condition goes with at least half of the gap."""
+    return bool(cause and cause["condition"] and cause["accounted"] >= MUCH * cause["gap"])
+
+
+def photos_of(cause: Finding) -> str:
+    """Return the photos that a gap goes with, such as `blurrier photos`."""
+    condition, leaning = cause["condition"], cause["leaning"]
+    end = {HIGHEST: "higher", LOWEST: "lower", "": "different"}[leaning]
+    return PHOTOS.get((condition, leaning), f"photos with a {end} '{condition}'")
+
+
+def couples_behind(results: Results, where: Where, burden: Burden) -> str:
+    """Say so if one or two couples of people make most of a group's false matches."""
+    if (burden.kind, burden.attribute) != (FMR, "group"):
+        return ""
+    point = results.points(RAW, where).loc[burden.group]
+    errors = point["false_matches"]
+    if errors < FEWEST_FOR_COUPLES or not 2 * point.get("from_two_couples", 0) > errors:
+        return ""
+    couples = "one couple" if 2 * point["from_one_couple"] > errors else "two couples"
+    return f"most wrong matches in '{burden.group}' come from {couples} of people"
+
+
+def why(
+    results: Results, where: Where, told: Sequence[Burden], analyses: Sequence[Finding]
+) -> tuple[str, list[str]]:
+    """Return the sentence, and the further ones."""
+    if not told:
+        return "No gap between groups was found, so there is none to explain.", []
+    if couples := couples_behind(results, where, told[0]):
+        text = f"{couples}, who may be look-alikes or one person under two names"
+        return sentence(text), ["The rate may then say little about the rest of the group."]
+    causes = {one: cause_of(one, analyses) for one in told}
+    named = {one: cause for one, cause in causes.items() if cause and cause["condition"]}
+    if not named:
+        return _unexplained(told[0], causes[told[0]])
+    clauses = {(one.group, photos_of(cause)): one for one, cause in reversed(named.items())}
+    text = "; ".join(
+        f"{'much' if explains_much(named[one]) else 'part'} of the gap for '{group}' goes with "
+        f"{photos}"
+        for (group, photos), one in sorted(clauses.items(), key=lambda own: told.index(own[1]))
+    )
+    more = [_unexplained(one, causes[one])[0] for one in told if one not in named]
+    more.append("That is a link, and no proof that better photos would close the gap.")
+    if any(cause["condition"] in ("brightness", "contrast") for cause in named.values()):
+        more.append("Darker skin also makes a photo darker, so this may be bias by skin tone.")
+    return sentence(text), more
+
+
+def _topics(conditions: Sequence[str]) -> str:
+    names = [TOPICS.get(name, name) for name in conditions]
+    return listed(names if len(names) <= 2 * MOST_QUOTED else [*names[:MOST_QUOTED], "more"])
+
+
+def _unexplained(burden: Burden, cause: Finding | None) -> tuple[str, list[str]]:
+    symptom = SYMPTOMS[burden.kind].format(burden.group)
+    if cause and cause["inseparable"]:
+        text = (
+            f"The photos of '{burden.group}' differ so much in {_topics(cause['inseparable'])} "
+            "that this test cannot tell the photos' part from the model's."
+        )
+        return text, [sentence(symptom)]
+    if cause and cause["judged"]:
+        text = f"{symptom}, and nothing measured in the photos is shown to explain that"
+        return sentence(text), [f"The test looked at {_topics(cause['judged'])}."]
+    text = sentence(f"{symptom}, but this test cannot show the cause")
+    if cause:
+        return text, ["Too few people have photos that are alike enough to be compared."]
+    if burden.kind in (FMR, FNMR) and burden.attribute == "group":
+        return text, ["It did not compare the groups' photos in light, pose or sharpness."]
+    return text, []

@@ -9,7 +9,7 @@ import pytest
 import evenface
 from evenface.analyses import comparison
 from evenface.calibrators.contract import Pairs
-from evenface.core import curves, every_pair, tables
+from evenface.core import every_pair, sweep, tables
 from evenface.errors import InputError
 from tests.audit import brute_force
 
@@ -112,8 +112,8 @@ def test_past_the_budget_pairs_are_weighed_back(monkeypatch):
 @pytest.mark.parametrize("sampled", [False, True])
 def test_det_curves_pass_through_the_operating_points(monkeypatch, sampled):
     if sampled:
-        monkeypatch.setattr(curves, "REMEMBERED", 0)
-        monkeypatch.setattr(curves, "SAMPLE", 4000)
+        monkeypatch.setattr(sweep, "REMEMBERED", 0)
+        monkeypatch.setattr(sweep, "SAMPLE", 4000)
     table, vectors = brute_force.people_of(1, photos=(3, 7))
     result = evenface.measure(table, vectors, population="equal", **QUICK)
     both = result.operating_points.merge(result.det_curves, on=["group", "threshold"])

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evenface.analyses import Analysis
 from evenface.calibrators.catalogue import entry_of
-from evenface.core import curves, paired, tables
+from evenface.core import paired, tables
 from evenface.core.at_your_fmr import at_your_fmr
 from evenface.core.breakdowns import GROUP, by_two_groups
 from evenface.core.couples import Couples
@@ -18,7 +18,9 @@ from evenface.core.direction import for_user
 from evenface.core.names import BASELINE, RAW
 from evenface.core.results import Results, Tables
 from evenface.core.score_shifts import score_shifts
+from evenface.core.sources import Block
 from evenface.core.study import Study
+from evenface.core.sweep import Sweep, steps_for
 from evenface.groups import ALL, MIXED
 from evenface.protocol.accounts import failed_shares
 from evenface.report.exhibits import Section
@@ -35,11 +37,13 @@ ANALYSIS = Analysis(
         "det_curves.csv",
         "differentials.csv",
         "at_your_fmr.csv",
+        "work/error_curves.parquet",
     ),
     order=10,
 )
 MATRIX = "two groups: both"
 MOST_GROUPS_IN_MATRIX = 30
+DET_COLUMNS = ["group", "threshold", "fmr", "fnmr", "match_rule"]
 
 
 @dataclass
@@ -54,12 +58,21 @@ def run(study: Study, settings: Settings, method: str) -> Tables:
     """Return one method's rows of each table."""
     counter, groups = study.counter(method), study.faces["group"]
     further = {name: study.by_attribute(name) for name in study.attributes}
-    reported = [GROUP, *further]
+    reported = {GROUP: study.by_group, **further}
     across = (study.listed["group"] == MIXED).any() and (groups != MIXED).all()
     if across and groups.nunique() <= MOST_GROUPS_IN_MATRIX:
         further[MATRIX] = by_two_groups(groups)
     couples = Couples(study.people, study.by_group, counter.points)
-    counts = counter.count(further, couples)
+    listed = study.listed["score"] if method == RAW else study.held_out(study.logits[method])
+    steps = steps_for(listed, study.listed["same"], counter.points)
+    sweep = Sweep(counter.source, steps, reported, study.people)
+
+    def watch(block: Block, same: bool) -> None:
+        couples(block, same)
+        sweep(block, same)
+
+    counts = counter.count(further, watch)
+    curves = sweep.table(counts)
 
     available = counter.source.available
     rates = {name: tables.operating_points(counts, name, available) for name in counts.breakdowns}
@@ -67,7 +80,6 @@ def run(study: Study, settings: Settings, method: str) -> Tables:
     points = tables.with_failures(points, _failed(study)).join(couples.table())
     points["sides"] = points["attribute"].map(study.sorting.sides_of)
     gaps = [row for name in reported for row in tables.gaps(counts, name)]
-    listed = study.listed["score"] if method == RAW else study.held_out(study.logits[method])
     measures = [differentials(counts, name, study.counting.seed) for name in reported]
     if method == RAW and len(measures[0]):
         measures.append(
@@ -79,7 +91,8 @@ def run(study: Study, settings: Settings, method: str) -> Tables:
         "operating_points": tables.occupied(points),
         "gaps": pd.DataFrame(gaps, columns=tables.GAP_COLUMNS),
         "fmr_matrix": _matrix(rates.get(MATRIX, points.head(0))),
-        "det_curves": curves.det_by_group(counter.source, listed, study.listed["same"], counts),
+        "det_curves": curves.loc[curves["attribute"] == GROUP, DET_COLUMNS].dropna(),
+        "error_curves": curves,
         "at_equal_fmr": paired.at_equal_fmr(counts),
         "differentials": pd.concat(measures, ignore_index=True).assign(
             per_group_thresholds=int(own_thresholds)

@@ -1,21 +1,14 @@
-"""The points behind the figures."""
-
-from collections.abc import Iterable
+"""The points behind the figures of listed pairs. `sweep` has the curves of all counted pairs."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from evenface.core.breakdowns import GROUP
 from evenface.core.calibration_error import BINS, equal_count_bins
-from evenface.core.counting import Counts
-from evenface.core.rates import by_class, error_counts, share
-from evenface.core.sources import REMEMBERED, Block, PairSource
-from evenface.groups import ALL, NOT_IN_GAPS
+from evenface.core.rates import by_class, error_counts
+from evenface.groups import NOT_IN_GAPS
 
 MAX_POINTS = 500
-SAMPLE = 1_000_000
-"""The impostor pairs that give a large study's curve where its FMR is well above every target."""
 
 
 def reliability(probability: ArrayLike, same: ArrayLike, bins: int = BINS) -> pd.DataFrame:
@@ -35,54 +28,6 @@ def det(scores: ArrayLike, same: ArrayLike) -> pd.DataFrame:
     fmr, fnmr = false_matches / impostor.size, false_non_matches / genuine.size
     kept = _thin(fmr, fnmr)
     return pd.DataFrame({"threshold": thresholds[kept], "fmr": fmr[kept], "fnmr": fnmr[kept]})
-
-
-def det_by_group(
-    source: PairSource, listed_scores: ArrayLike, same: ArrayLike, counts: Counts
-) -> pd.DataFrame:
-    """Return `group`, `threshold`, `fmr` and `fnmr` of all the source's pairs.
-
-    The thresholds are those of `counts`, and quantiles of a list of such pairs that reach far into
-    the tails in which errors lie. So each curve passes through the group's operating points.
-    """
-    by_group = counts.breakdowns[GROUP]
-    marks = np.array([point.threshold for point in (*counts.points, *counts.neighbours)])
-    impostor, genuine = by_class(listed_scores, same)
-    tails = np.geomspace(1 / (impostor.size + genuine.size), 1, MAX_POINTS // 4)
-    steps = [np.quantile(genuine, tails, method="nearest"), marks[np.isfinite(marks)]]
-    steps.append(np.quantile(impostor, 1 - tails, method="nearest"))
-    steps.append(np.linspace(np.median(impostor), np.median(genuine), MAX_POINTS // 2))
-    thresholds = np.unique(np.concatenate(steps))
-
-    def histogram(pairs: PairSource, blocks: Iterable[Block], genuine: bool) -> np.ndarray:
-        """Return, for each group, the weight above one threshold and up to the next."""
-        totals = np.zeros((len(by_group.names), len(thresholds) + 1))
-        for block in blocks:
-            for mark in marks:
-                pairs.sharpen(block, mark - pairs.margin, mark + pairs.margin)
-            cells = by_group.cells(block.a, block.b).astype(np.intp)
-            places = cells * totals.shape[1] + thresholds.searchsorted(block.score)
-            weights = pairs.weights(block, genuine)
-            totals += np.bincount(places, weights, totals.size).reshape(totals.shape)
-        return totals
-
-    sample = source if sum(source.counted.values()) <= REMEMBERED else source.thinned(SAMPLE)
-    impostors = histogram(sample, sample.impostor_blocks(), False)
-    if sample is not source:  # above the lowest mark, all the pairs take the sample's place
-        floor, sizes = marks.min(), impostors.sum(axis=1, keepdims=True)
-        blocks = source.impostor_blocks(lambda: floor - source.margin)
-        split = thresholds.searchsorted(floor, "right")
-        body, tail = impostors[:, :split], histogram(source, blocks, False)[:, split:]
-        scale = share(sizes - tail.sum(axis=1, keepdims=True), body.sum(axis=1, keepdims=True))
-        impostors = np.hstack([body * np.nan_to_num(scale), tail])
-    above = impostors[:, ::-1].cumsum(axis=1)[:, ::-1]
-    fmr = share(above[:, 1:], above[:, :1])
-    fmr = np.vstack([counts.group_weights() @ np.nan_to_num(fmr), fmr])
-    below = histogram(source, source.genuine_blocks(), True).cumsum(axis=1)
-    below = np.vstack([below.sum(axis=0), below])
-    rows = pd.MultiIndex.from_product([[ALL, *by_group.names], thresholds])
-    rates = {"fmr": fmr.ravel(), "fnmr": share(below[:, :-1], below[:, -1:]).ravel()}
-    return pd.DataFrame(rates, rows).dropna().reset_index(names=["group", "threshold"])
 
 
 def worst_group(scores: ArrayLike, same: ArrayLike, group: ArrayLike) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""`explore.html`: `views` chooses what the page holds, and `page` writes it."""

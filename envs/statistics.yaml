@@ -13,5 +13,7 @@ dependencies:
   - threadpoolctl=3.7.0
   - betacal=1.1.0
   - matplotlib-base=3.11.2
+  - seaborn-base=0.13.2
+  - bokeh=3.10.0  # for its JavaScript, which goes into explore.html
   - jinja2=3.1.6
   - pillow=12.3.0

@@ -1,4 +1,4 @@
-"""Opening a report in headless Chromium."""
+"""Opening a report or an explorer in headless Chromium."""
 
 import shutil
 from contextlib import contextmanager
@@ -11,8 +11,8 @@ OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clie
 
 
 @contextmanager
-def opened(report):
-    """Yield the page with everything unfolded, and check that it is whole by itself."""
+def offline(file):
+    """Yield the page, and check afterwards that it asked for nothing and met no error."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("Chromium is not on the PATH")
@@ -22,10 +22,19 @@ def opened(report):
         requests, complaints = [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))
-        page.goto(report.as_uri())
+        page.on("pageerror", lambda error: complaints.append(error.stack))
+        page.goto(file.as_uri())
+        yield page
+        assert [url for url in requests if not url.startswith("data:")] == [file.as_uri()]
+        assert not complaints, complaints
+        browser.close()
+
+
+@contextmanager
+def opened(report):
+    """Yield the report with everything unfolded, and check that it is whole by itself."""
+    with offline(report) as page:
         page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
-        assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
-        assert complaints == []
         assert page.evaluate(BROKEN_IMAGES) == 0
         assert page.locator("script").count() == 0
         for width in (400, 1200):
@@ -34,4 +43,3 @@ def opened(report):
         for link in page.locator("nav a").all():
             assert page.locator(link.get_attribute("href")).count() == 1
         yield page
-        browser.close()

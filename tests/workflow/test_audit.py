@@ -8,7 +8,8 @@ import pytest
 
 from evenface.calibrators.contract import Pairs
 from evenface.calibrators.storage import load
-from tests.workflow.browser import opened
+from tests.explorer.reading import check_operating_points
+from tests.workflow.browser import offline, opened
 from tests.workflow.runs import EMBEDDINGS, planned, read, simulate_people, snakemake
 
 STAFF = {
@@ -136,12 +137,17 @@ def test_a_failed_gate_keeps_its_report_and_fails_again(folder):
     assert planned(folder, CONFIG) == {"gate": 1}
 
 
+def test_the_explorer_has_the_rates_of_the_file(folder, study):
+    with offline(folder / "results" / "explore.html") as page:
+        check_operating_points(page, read(study / "operating_points.csv"))
+
+
 def test_another_breakdown_fits_nothing(folder):
     jobs = planned(
         folder, CONFIG | {"datasets": {"staff": STAFF | {"report_by": ["age", "glasses"]}}}
     )
     counted = {"audit", "gather_audits", "value_pairs", "discard"}
-    assert set(jobs) == {*counted, "exhibits", "write_report", "gate"}
+    assert set(jobs) == {*counted, "exhibits", "explore", "write_report", "gate"}
 
 
 def test_whole_number_scores_under_both_tie_rules(shared_data, tmp_path):

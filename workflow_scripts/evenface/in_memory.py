@@ -123,6 +123,14 @@ class Measurement:
         with replacing(Path(path)) as scratch:
             scratch.write_text(text, encoding="utf-8")
 
+    def write_explorer(self, path: Path | str) -> None:
+        """Write the explorer, one HTML file in which a reader can move the threshold."""
+        from evenface.report.explorer.page import render
+
+        text = render(self._config["report"]["title"], [own._results for own in self._audits()])
+        with replacing(Path(path)) as scratch:
+            scratch.write_text(text, encoding="utf-8")
+
     def _audits(self) -> list["Measurement"]:
         return [self]
 

@@ -26,7 +26,16 @@ from evenface.faces.records import DETECTORS, MODELS, NO_DETECTOR, TEMPLATES
 from evenface.facial_hair.settings import SCHEMA as TRAINING
 
 FOLDER_NAME = re.compile(r"\w([\w .+-]{0,98}\w)?")
-RESULTS_OWN = ("tables", "logs", "benchmarks", "facial_hair", "work", "report.html", "summary.json")
+RESULTS_OWN = (
+    "tables",
+    "logs",
+    "benchmarks",
+    "facial_hair",
+    "work",
+    "report.html",
+    "explore.html",
+    "summary.json",
+)
 DATASET_OWN = ("inputs", "store", "work", "figures", "tables", *DETECTORS)
 PATH_KEYS = ("images", "table", *SCORE_FILES, "metadata", "embeddings", "sex_table")
 FOR_EVERY_FORMAT = ("format", "calibrators", "per_group_fits", "thresholds", "match_rule")

@@ -9,7 +9,9 @@ REFERENCE_FNMR = 0.01
 """Stands in for a target when judging whether a group has enough genuine pairs."""
 
 
-def enough(rate: np.ndarray, pairs: np.ndarray, people: np.ndarray, expected: ArrayLike) -> np.ndarray:
+def enough(
+    rate: np.ndarray, pairs: np.ndarray, people: np.ndarray, expected: ArrayLike
+) -> np.ndarray:
     """Return whether there are enough people, and enough errors either seen or expected."""
     return (people >= MIN_PEOPLE) & enough_errors(np.maximum(rate, expected) * pairs)
 

@@ -72,7 +72,7 @@ def read_tables(folder: Path, analyses: Iterable[Analysis]) -> Tables:
     """Return these analyses' tables. The folder may also hold those of an earlier config."""
     return _OnDemand(
         {name: folder / file for one in analyses for name, file in one.files.items()},
-        lambda file: (tables.read_results if file.suffix == ".csv" else pd.read_parquet)(file),
+        tables.read_table,
     )
 
 

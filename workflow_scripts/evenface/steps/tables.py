@@ -46,6 +46,11 @@ def read_results(file: Path) -> pd.DataFrame:
     return read_csv(file, set(pd.read_csv(file, nrows=0).columns) - NAMES)
 
 
+def read_table(file: Path) -> pd.DataFrame:
+    """Read an analysis's table, as CSV or Parquet by the file's ending."""
+    return read_results(file) if file.suffix == ".csv" else pd.read_parquet(file)
+
+
 def read_conditions(file: Path) -> pd.DataFrame:
     """Read `conditions.csv`."""
     return read_csv(file, CONDITIONS)

@@ -18,6 +18,7 @@ from evenface.workflow.declare import RULES, Rule, value_at
 from evenface.workflow.jobs import (  # noqa: F401 - they fill RULES
     analyses,
     calibration,
+    explore,
     faces,
     facial_hair,
     prepare,

@@ -41,7 +41,7 @@ def render(title: str, studies: Sequence[Results], warnings: Sequence[str] = ())
 
 
 def _bokeh() -> Path:
-    """Return the folder of BokehJS. Importing Bokeh's Python would take longer than all the rest."""
+    """Return the folder of BokehJS. It is found without the slow import of Bokeh's Python."""
     found = find_spec("bokeh")
     if not found or not found.origin:
         raise ModuleNotFoundError("No module named 'bokeh'", name="bokeh")

@@ -154,7 +154,7 @@ function inWords(curve, step, limits, everyone) {
 }
 
 async function start() {
-  Bokeh.set_log_level("warn");
+  Bokeh.logger.set_level("warn");
   studies = await unpack($("data").textContent);
   const drag = (threshold) => moveTo(stepNear(threshold));
   charts = { fmr: new Chart($("fmr"), drag), fnmr: new Chart($("fnmr"), drag), det: new Chart($("det")) };

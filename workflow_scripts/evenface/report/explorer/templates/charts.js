@@ -1,6 +1,7 @@
 // The three charts. No text of the user's is given to Bokeh, which would read some of it as markup.
 
 const DASHES = [[], [7, 3], [2, 3], [8, 3, 2, 3], [4, 4]];
+const DECADES = Array.from({ length: 14 }, (_, at) => 10 ** -at);
 const SHAPES = ["circle", "square", "triangle", "diamond", "inverted_triangle", "plus", "hex"];
 const COLOURS = LOOK.colours.filter((colour) => colour !== "#222222"); // black is everyone's
 
@@ -34,8 +35,11 @@ class Chart {
       min_border_right: 18,
     }));
     for (const axis of [...plot.xaxes, ...plot.yaxes]) {
-      axis.setv({ axis_label_text_font_style: "normal", axis_line_color: LOOK.faint });
-      axis.setv({ major_tick_line_color: LOOK.faint, minor_tick_line_color: null });
+      axis.setv({ axis_line_color: LOOK.faint, major_tick_line_color: LOOK.faint, minor_tick_line_color: null });
+    }
+    for (const axis of [...(onDrag ? [] : plot.xaxes), ...plot.yaxes]) {
+      axis.ticker = new Bokeh.FixedTicker();
+      axis.major_label_overrides = new Map(DECADES.map((tick) => [tick, `${rounded(100 * tick, 1)}%`]));
     }
     const field = (name) => ({ field: name });
     [this.lines, this.picked, this.dots] = [0, 1, 2].map(() => new Bokeh.ColumnDataSource());
@@ -61,7 +65,7 @@ class Chart {
   }
 
   // Takes each cell's x and y at every step, and its look.
-  show(xs, ys, looks, label) {
+  show(xs, ys, looks) {
     const positive = (values) => values.map((value) => (value > 0 ? value : NaN));
     const x = this.line ? xs : xs.map(positive), y = ys.map(positive);
     this.cells = looks.map((look, cell) => ({ ...look, cell, x: x[cell], y: y[cell] }));
@@ -69,7 +73,6 @@ class Chart {
     this.lines.data = columns(this.drawn);
     this.picked.data = this.dots.data = columns([]);
     if (!looks.length) return;
-    this.plot.xaxes[0].axis_label = label;
     percentAxis(this.plot.yaxes[0], this.plot.y_range, y, 8);
     if (!this.line) return percentAxis(this.plot.xaxes[0], this.plot.x_range, x, 5);
     const low = Math.min(...x[0]), high = Math.max(...x[0]), room = (high - low) / 40 || 1;
@@ -99,8 +102,6 @@ function columns(rows) {
 function percentAxis(axis, range, curves, most) {
   const least = curves.flat().reduce((low, value) => (value < low ? value : low), 0.01);
   const decades = Math.floor(-Math.log10(least / 1.5)) + 1, stride = Math.ceil(decades / most);
-  const ticks = Array.from({ length: Math.ceil(decades / stride) }, (_, at) => 10 ** (-at * stride));
   range.setv({ start: least / 1.5, end: 1.3 });
-  axis.ticker = new Bokeh.FixedTicker({ ticks });
-  axis.major_label_overrides = new Map(ticks.map((tick) => [tick, `${rounded(100 * tick, 1)}%`]));
+  axis.ticker.ticks = DECADES.slice(0, decades).filter((_, at) => at % stride === 0);
 }

@@ -56,10 +56,11 @@ function stepWithin(fmr) {
 function layOut() {
   const { view, curves, method } = state, looks = looksOf(view, curves);
   const [fmr, fnmr] = RATES.map((rate) => curves[rate].map((curve) => curve.rates));
-  const thresholds = view.names.map(() => view.thresholds), label = `Threshold (${method.score})`;
-  charts.fmr.show(thresholds, fmr, looks, label);
-  charts.fnmr.show(thresholds, fnmr, looks, label);
-  charts.det.show(fmr, fnmr, looks, "False match rate");
+  const thresholds = view.names.map(() => view.thresholds);
+  for (const label of document.querySelectorAll(".score")) label.textContent = method.score;
+  charts.fmr.show(thresholds, fmr, looks);
+  charts.fnmr.show(thresholds, fnmr, looks);
+  charts.det.show(fmr, fnmr, looks);
   // Steps run from lenient to strict, which for a distance is downwards.
   $("slider").dir = view.rules[0].startsWith("<") ? "rtl" : "ltr";
   $("slider").max = view.thresholds.length - 1;

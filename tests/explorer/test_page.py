@@ -16,6 +16,16 @@ from tests.workflow.browser import OVERFLOW, offline
 
 MARKUP = "</script><img src=x onerror=document.title='run'>"
 GROUPS = [(MARKUP, 24), ("$$x^2$$ {{ 7*7 }} 亚洲 " + "long" * 30, 14), ("The Smiths", 3)]
+PLACES = """async thresholds => {
+    const {view, line} = charts.fmr, x = threshold => view.frame.x_scale.compute(threshold);
+    for (let frames = 0; frames < 1000; frames++) {
+        await view.ready;
+        await new Promise(requestAnimationFrame);
+        const places = thresholds.map(x);
+        if (view.views.get_one(line).interactive_hit(places[0], 100)) return places;
+    }
+}"""
+"""Gives the pixels of thresholds in the first chart, once its line is drawn at the first."""
 QUICK = {"resamples": 100, "folds": 2, "target_fmr": [0.01, 0.05]}
 
 
@@ -78,11 +88,11 @@ def test_dragging_the_line_to_the_right_admits_greater_distances(browser, distan
     page, scores = showing(browser, 1), distances[1]
     assert reading.threshold_of(page) == ("at most", 45)
     page.locator("#fmr").scroll_into_view_if_needed()
-    page.evaluate("charts.fmr.view.ready")
-    box, x = page.locator("#fmr").bounding_box(), "charts.fmr.view.frame.x_scale.compute({})".format
-    page.mouse.move(box["x"] + page.evaluate(x(45)), box["y"] + 100)
+    start, end = page.evaluate(PLACES, [45, 52])
+    box = page.locator("#fmr").bounding_box()
+    page.mouse.move(box["x"] + start, box["y"] + 100)
     page.mouse.down()
-    page.mouse.move(box["x"] + page.evaluate(x(52)), box["y"] + 100, steps=3)
+    page.mouse.move(box["x"] + end, box["y"] + 100, steps=3)
     page.mouse.up()
     words, threshold = reading.threshold_of(page)
     assert (words, threshold) == ("at most", pytest.approx(52, abs=0.5))

@@ -19,6 +19,7 @@ def offline(file):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
         page = browser.new_context(offline=True).new_page()
+        page.set_default_timeout(180_000)  # other tests may be keeping every core busy
         requests, complaints = [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))

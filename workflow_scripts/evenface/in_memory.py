@@ -14,7 +14,8 @@ from evenface.calibrators.catalogue import CUSTOM, entry_of
 from evenface.calibrators.contract import Calibrator
 from evenface.calibrators.production import ShippedCalibrator
 from evenface.calibrators.shipping import ship_study
-from evenface.config.load import check_config, figure_settings, schema
+from evenface.config.figures import figure_settings
+from evenface.config.load import check_config, schema
 from evenface.config.systems import settings_of
 from evenface.core import cross_fitting, pair_list
 from evenface.core.names import RAW, RESULTS_VERSION

@@ -137,11 +137,6 @@ def check_config(given: Any) -> dict[str, Any]:
     return config
 
 
-def figure_settings(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the keys of `report` that figures are drawn with."""
-    return {key: config["report"].get(key) for key in ("figure_width", "font", "font_size")}
-
-
 def _check_display_names(config: Mapping[str, Any]) -> None:
     known = {*config["datasets"], *variants_of(config), *MODELS, *config["models"], "external"}
     known.update(name for own in config["datasets"].values() for name in own.get("systems", ()))

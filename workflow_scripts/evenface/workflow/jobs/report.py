@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evenface.analyses import asked_for, registry
-from evenface.config.load import figure_settings
+from evenface.config.figures import figure_settings
 from evenface.core.settings import Counting
 from evenface.workflow.declare import (
     PER_PHOTO,

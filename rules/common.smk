@@ -14,6 +14,7 @@ sys.path.insert(0, str(SOURCE))
 from evenface.workflow import schedule
 from evenface.workflow.declare import RULES, value_at
 from evenface.workflow.failures import Failures
+from evenface.workflow.forking import fork_jobs
 from evenface.workflow.jobs.report import REPORTED
 from evenface.workflow.start import start
 

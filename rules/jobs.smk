@@ -32,6 +32,8 @@ onstart:
     logger.addHandler(Failures(workflow.non_local_exec))
     if workflow.non_local_exec:
         before_submitting()
+    elif workflow.is_main_process:
+        fork_jobs(workflow, SCHEDULE)
 
 
 onsuccess:

@@ -10,7 +10,9 @@ import pytest
 
 import evenface
 from evenface import released
+from evenface.analyses import registry
 from evenface.datasets.formats import FORMATS
+from evenface.workflow.schedule import RULES
 
 PACKAGE = Path(evenface.__file__).parent
 ROOT = PACKAGE.parents[1]
@@ -66,6 +68,15 @@ def test_the_snakefile_and_the_readers_load_without_the_jobs_libraries():
     modules += [f"evenface.datasets.{kind.module}" for kind in FORMATS.values()]
     libraries = ["pandas", "scipy", "sklearn", "safetensors", "torch", "h5py", "pyarrow", "PIL"]
     result = without(libraries, f"import {', '.join(modules)}")
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_statistics_steps_load_without_the_other_environments_libraries():
+    steps = {rule.step or name for name, rule in RULES.items() if rule.environment == "statistics"}
+    modules = [f"evenface.steps.{step}" for step in steps]
+    modules += [f"evenface.analyses.{name}" for name in registry()]
+    libraries = ["jsonschema", "snakemake", "psutil", "torch", "cv2", "tqdm", "openpyxl"]
+    result = without(libraries, f"import evenface.workflow.fork_server, {', '.join(modules)}")
     assert result.returncode == 0, result.stderr
 
 

@@ -47,7 +47,7 @@ def kill_group(run):
 def step_of(run, name):
     for process in psutil.Process(run.pid).children(recursive=True):
         with suppress(psutil.Error):
-            if {"evenface.steps", name} <= {*process.cmdline()}:
+            if process.name() == name or {"evenface.steps", name} <= {*process.cmdline()}:
                 return process
     return None
 

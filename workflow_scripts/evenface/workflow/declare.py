@@ -73,7 +73,8 @@ class Rule:
     log: str = ""
     """The name of its logs and benchmarks, if that is not the rule's."""
     imports: PerJob[Iterable[str]] = ()
-    """Modules that the step imports by name, which count towards the digest of its source."""
+    """Modules that the step imports by name or only as it runs. A local run imports them once for
+    all its jobs, and evenface's own count towards the digest of the step's source."""
     environment: PerJob[str] = "statistics"
     threads: PerJob[int] = 1
     cost: PerJob[Cost] = PER_PAIR

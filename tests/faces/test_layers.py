@@ -18,3 +18,17 @@ def test_a_folded_convolution_equals_torch_s_layers(side, stride, has_onednn, mo
     fast = layers.convolution(*layers.folded(*plain[:2]), stride, relu=True)
     for x in inputs:
         torch.testing.assert_close(fast(x), plain(x))
+
+
+def test_the_released_paths_of_the_removed_loops_still_compute():
+    from evenface.faces.compiled import products, winograd
+
+    generator = torch.Generator().manual_seed(0)
+    x, kernel, bias, rows, matrices = (
+        torch.randn(shape, generator=generator)
+        for shape in [(1, 16, 9, 8), (16, 16, 3, 3), (16,), (7, 3, 5), (3, 5, 16)]
+    )
+    expected = nn.functional.conv2d(x, kernel, bias, padding=1).relu()
+    assert (winograd.convolution(kernel, bias, 1)(x) - expected).abs().max() < 1e-4
+    expected = torch.einsum("rmi,mio->rmo", rows, matrices)
+    torch.testing.assert_close(products.Products(matrices)(rows), expected)

@@ -29,6 +29,8 @@ MODULES = {
     "audit.thresholds": ["core.histogram", "released_adapters"],
     "beard_study.tally": ["released_adapters"],
     "calibrators.confidence": ["core.confidence", "released_adapters"],
+    "faces.compiled.products": ["faces.compiled.released"],
+    "faces.compiled.winograd": ["faces.compiled.released"],
     "report.results": ["core.results"],
     "report.wording": ["wording"],
 }

@@ -1,5 +1,5 @@
-"""Loops that Numba compiles for the CPU at hand, where they beat torch's own layers.
+"""Loops that Numba compiles for the CPU at hand, which run GhostFaceNet.
 
-A network with few channels is described once (`plan`), and then runs with no Python between its
-layers (`loops`). Wide 3 x 3 convolutions take fewer multiplications (`winograd`, `products`).
+The network is described once (`plan`), and then runs with no Python between its layers (`loops`).
+`python -m benchmarks inference_engines` shows whether they still earn their place.
 """

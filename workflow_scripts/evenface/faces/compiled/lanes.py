@@ -59,7 +59,10 @@ def store(typing: Any, start: Pointer, position: Any, lanes: Any) -> Any:
 
 @intrinsic
 def fetch(typing: Any, start: Pointer, position: Any) -> Any:
-    """Ask for a position's memory to be brought into the cache. It need not exist."""
+    """Ask for a position's memory to be brought into the cache. It need not exist.
+
+    No loop calls this now. It stays because its name was released.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = builder.bitcast(_address(builder, *values), cgutils.voidptr_t)

@@ -17,7 +17,6 @@ from retinaface.model.retinaface_pth_model import RetinaFace
 from torch.nn import functional
 
 from evenface.faces.checkpoints import load_checkpoint
-from evenface.faces.compiled import winograd
 from evenface.faces.compute import prepare_torch
 from evenface.faces.detectors import Network
 from evenface.faces.layers import Layer, convolution, folded
@@ -77,7 +76,7 @@ def _layer(owner: Any, name: str, norm: str | None = None) -> Layer:
     """Return a convolution with its batch norm and a ReLU."""
     source = getattr(owner, name)
     kernel, bias = folded(source, getattr(owner, norm or f"{name}_bn"))
-    return winograd.convolution(kernel, bias, source.stride[0])
+    return convolution(kernel, bias, source.stride[0], relu=True)
 
 
 def _backbone(network: Any) -> Callable[[torch.Tensor], tuple[torch.Tensor, ...]]:

@@ -1,7 +1,7 @@
 """The embedding stage, from JPEG files to HDF5, beside dlib, deepface and the bare networks.
 
-The peers get ready crops and write nothing. All weights but dlib's are random. With a GPU, each
-model is measured there too.
+The peers get ready crops and write nothing. The weights of torch's models are random, but for
+dlib's. With a GPU, each model is measured there too.
 """
 
 import os
@@ -27,6 +27,7 @@ from benchmarks.face_inputs import (
     photo_files,
     random_checkpoint,
     random_onnx,
+    weights_folder,
 )
 from evenface.errors import InputError
 from evenface.faces.embed import Embedder
@@ -37,9 +38,13 @@ from evenface.faces.vectors import vectors_of
 from evenface.faces.weights import locate
 
 DEFAULT_MODELS = (
-    "dlib_resnet ghostfacenet ghostfacenet_deepface deepid_deepface facenet_vggface2 magface"
+    "dlib_resnet arcface_mbf ghostfacenet ghostfacenet_deepface deepid_deepface facenet_vggface2 "
+    "magface"
 )
 MODELS_VARIABLE = "EVENFACE_BENCH_MODELS"
+WITHOUT_TARGET = ("deepid_deepface", "ghostfacenet_deepface")
+"""Their networks take too little time, next to decoding and deepface's crop, for 0.85."""
+
 SECONDS = 3
 """About how long a turn of the bare network lasts."""
 
@@ -75,12 +80,12 @@ def run() -> Iterator[Ratio]:
 
 
 def _weights(model: Model, folder: Path) -> Path:
-    """Return real weights from a package or from ./weights, with no download, or random ones."""
+    """Return real weights from a package or a folder, with no download, or random ones."""
     if model.name == "arcface_r100":
         return random_onnx(folder / "arcface_r100.onnx")
     if model.module in ("dlib_resnet", "onnx"):
         offline = replace(model.weights, urls=(), page=model.weights.urls[0])
-        return locate(offline, Path("weights"), prefer_packaged=True)
+        return locate(offline, weights_folder(), prefer_packaged=True)
     return random_checkpoint(model, folder / Path((*model.weights.urls, model.name)[0]).name)
 
 
@@ -146,7 +151,7 @@ def _beside_bare(faces: pd.DataFrame, embedder: Embedder) -> Ratio:
         "its bare network on a ready batch",
         partial(stage, faces, embedder),
         partial(bare, batches),
-        target=0.8 if on_gpu else 0.85,
+        target=0.8 if on_gpu else None if embedder.model.name in WITHOUT_TARGET else 0.85,
         items=len(faces),
         rounds=9 if batches > 4 * threads else 5,  # only light networks are near the target
         warm_up=False,

@@ -20,6 +20,11 @@ from evenface.files import sha256
 PHOTOS_VARIABLE = "EVENFACE_BENCH_PHOTOS"
 
 
+def weights_folder() -> Path:
+    """Return where real weights are looked for. No benchmark downloads any."""
+    return Path(os.environ.get("EVENFACE_TEST_WEIGHTS", "weights"))
+
+
 def made_up_photo(seed: int, size: tuple[int, int] = (250, 250)) -> Image.Image:
     """Return coloured blotches with grain. By default it has an LFW photo's size and file size."""
     rng = np.random.default_rng(seed)

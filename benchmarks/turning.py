@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import NotMeasured, Ratio, compare
-from benchmarks.face_inputs import PHOTOS_VARIABLE, photo_files
+from benchmarks.face_inputs import PHOTOS_VARIABLE, photo_files, weights_folder
 from evenface.faces.decode import decode
 from evenface.faces.detect import BATCH, Face, load_finder
 from evenface.faces.orientation import TURNS
@@ -43,8 +43,7 @@ def run() -> Iterator[Ratio]:
         raise NotMeasured(f"{PHOTOS_VARIABLE} names no folder of upright faces.")
     for name, count in PHOTOS.items():
         detector = DETECTORS[name]
-        folder = Path(os.environ.get("EVENFACE_TEST_WEIGHTS", "weights"))
-        weights = detector.weights and folder / detector.weights.file
+        weights = detector.weights and weights_folder() / detector.weights.file
         if weights and not weights.is_file():
             print(f"Not measured, {name}: {weights} does not exist.")
             continue

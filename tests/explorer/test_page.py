@@ -17,15 +17,9 @@ from tests.workflow.browser import OVERFLOW, offline
 MARKUP = "</script><img src=x onerror=document.title='run'>"
 GROUPS = [(MARKUP, 24), ("$$x^2$$ {{ 7*7 }} 亚洲 " + "long" * 30, 14), ("The Smiths", 3)]
 PLACES = """async thresholds => {
-    const {view, line} = charts.fmr, x = threshold => view.frame.x_scale.compute(threshold);
-    for (let frames = 0; frames < 1000; frames++) {
-        await view.ready;
-        await new Promise(requestAnimationFrame);
-        const places = thresholds.map(x);
-        if (view.views.get_one(line).interactive_hit(places[0], 100)) return places;
-    }
+    await charts.fmr.view.ready;
+    return thresholds.map(threshold => charts.fmr.view.frame.x_scale.compute(threshold));
 }"""
-"""Gives the pixels of thresholds in the first chart, once its line is drawn at the first."""
 QUICK = {"resamples": 100, "folds": 2, "target_fmr": [0.01, 0.05]}
 
 

@@ -51,11 +51,15 @@ class Chart {
     const look = { line_color: field("colour"), fill_color: field("fill"), marker: field("shape") };
     plot.scatter(field("x"), field("y"), { source: this.dots, size: 9, line_width: 1.5, ...look });
     if (onDrag) {
-      this.line = new Bokeh.Span({ dimension: "height", editable: true, line_width: 2.5 });
-      this.line.setv({ line_color: LOOK.faint, hover_line_color: LOOK.ink, hover_line_width: 4 });
-      this.line.pan.connect(() => onDrag(this.line.location));
+      this.line = new Bokeh.Span({ dimension: "height", level: "underlay" });
+      this.line.setv({ line_color: LOOK.faint, line_width: 2.5 });
       plot.add_layout(this.line);
-      plot.on_event(Bokeh.require("core/bokeh_events").Tap, (event) => onDrag(event.x));
+      // Bokeh's own dragging gives up if the button is held for a moment before the pointer moves.
+      const follow = (event) => this.view && onDrag(
+        this.view.frame.x_scale.invert(event.clientX - element.getBoundingClientRect().left));
+      element.onpointerdown = (event) => element.setPointerCapture(event.pointerId);
+      element.onpointermove = (event) => element.hasPointerCapture(event.pointerId) && follow(event);
+      element.onclick = follow;
     }
     this.element = element;
   }

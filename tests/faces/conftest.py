@@ -1,15 +1,21 @@
+import json
 import os
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from benchmarks.face_inputs import face_table, made_up_photo
 from evenface.faces.detect import load_finder
 from evenface.faces.embed import Embedder
+from evenface.faces.embeddings_file import read_embeddings
 from evenface.faces.records import DETECTORS, MODELS
 from evenface.faces.weights import locate
+from evenface.files import sha256
+from evenface.steps import embed
 
 
 @pytest.fixture(autouse=True)
@@ -45,6 +51,37 @@ def find(request):
 @pytest.fixture(scope="session")
 def dlib_embedder(dlib_weights):
     return Embedder(MODELS["dlib_resnet"], dlib_weights, "cpu")
+
+
+@pytest.fixture
+def embed_job(tmp_path, dlib_weights):
+    """Runs the embedding step on three photos, with dlib's model or an ONNX file of 8 pixels."""
+    files = [tmp_path / f"{number}.jpg" for number in range(3)]
+    for number, file in enumerate(files):
+        made_up_photo(number).save(file)
+    face_table(files).assign(status="ok").to_parquet(tmp_path / "landmarks")
+    own = {"weights": str(tmp_path / "m.onnx"), "size": 8, "template": "arcface", "channels": "rgb"}
+
+    def embed_job(content=None, device="cpu", precision="float32"):
+        if content:
+            Path(own["weights"]).write_bytes(content)
+        checksum = sha256(Path(own["weights"]) if content else dlib_weights)
+        (tmp_path / "receipt").write_text(json.dumps({"sha256": checksum}))
+        job = SimpleNamespace(
+            name="ours" if content else "dlib_resnet",
+            own_models={"ours": own | {"mean": 127.5, "std": 127.5}},
+            weights_dir=tmp_path,
+            prefer_packaged=True,
+            device=device,
+            precision=precision,
+            threads=1,
+            store=tmp_path / "set/model/store/1-of-1",
+            **{name: tmp_path / name for name in ("landmarks", "receipt", "embeddings")},
+        )
+        embed.run(job)
+        return read_embeddings(job.embeddings)
+
+    return embed_job
 
 
 @pytest.fixture

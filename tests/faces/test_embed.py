@@ -9,9 +9,9 @@ from evenface.errors import InputError
 from evenface.faces import compute
 from evenface.faces.detect import load_finder
 from evenface.faces.detectors import mtcnn
-from evenface.faces.embed import Embedder
+from evenface.faces.embed import BATCH_SIZES, Embedder
 from evenface.faces.records import DETECTORS, MODELS
-from tests.faces.samples import face, scene
+from tests.faces.samples import face, linear_onnx, scene
 
 CROPS = [np.asarray(made_up_photo(seed, (150, 150))) for seed in range(19)]
 FULL = torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
@@ -68,6 +68,20 @@ def test_a_full_gpu_halves_a_detector_s_batch_too(monkeypatch):
     assert np.array_equal(halved, expected)
     assert sizes[0] == 3
     assert sizes[-2:] == [2, 1]
+
+
+def test_lower_precision_is_recorded_and_never_mixed_with_stored_vectors(embed_job, monkeypatch):
+    monkeypatch.setitem(BATCH_SIZES, "cpu", 3)
+    full, low, again = (embed_job(precision=name) for name in ("float32", "bfloat16", "float32"))
+    assert [each.model.get("precision") for each in (full, low)] == [None, "bfloat16"]
+    assert 1e-4 < np.abs(low.vectors - full.vectors).max() < 1e-2
+    assert np.array_equal(again.vectors, full.vectors)
+
+
+def test_a_model_that_cannot_lower_its_precision_says_so(embed_job, caplog):
+    content = linear_onnx(["n", 3, 8, 8], {"vector": np.ones((192, 6))})
+    assert "precision" not in embed_job(content, precision="bfloat16").model
+    assert "cannot run in bfloat16" in caplog.text
 
 
 def test_a_gpu_is_never_passed_over_in_silence(monkeypatch, caplog):

@@ -1,22 +1,15 @@
 """Where torch sees a GPU and ONNX Runtime does not. A stand-in for the session fakes the GPU."""
 
-import json
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import onnxruntime
 import pytest
-import torch
 
-from benchmarks.face_inputs import face_table, made_up_photo
 from evenface.errors import InputError
 from evenface.faces import onnx_runtime
-from evenface.faces.embeddings_file import read_embeddings
 from evenface.faces.onnx_runtime import CUDA, device_for, onnx_session
 from evenface.faces.records import DETECTORS, MODELS
-from evenface.files import sha256
-from evenface.steps import embed
 from tests.faces.samples import linear_onnx
 
 CPU = "CPUExecutionProvider"
@@ -69,27 +62,7 @@ def test_a_gpu_that_both_can_use_is_taken_and_never_left(build, caplog):
     assert not onnx_session(Path("m.onnx"), "cuda", CONTENT)._enable_fallback
 
 
-def test_the_embeddings_record_the_cpu_that_made_them(build, tmp_path, monkeypatch):
+def test_the_embeddings_record_the_cpu_that_made_them(build, embed_job, monkeypatch):
     build([CPU], [CPU])
-    monkeypatch.setattr(embed, "choose_device", lambda wanted: "cuda")
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.chdir(tmp_path)
-    Path("m.onnx").write_bytes(CONTENT)
-    Path("receipt").write_text(json.dumps({"sha256": sha256(Path("m.onnx"))}))
-    made_up_photo(0).save("0.jpg")
-    face_table([Path("0.jpg")]).assign(status="ok").to_parquet("landmarks")
-    own = {"weights": "m.onnx", "size": 8, "template": "arcface", "channels": "rgb"}
-    job = SimpleNamespace(
-        name="ours",
-        own_models={"ours": own | {"mean": 127.5, "std": 127.5}},
-        weights_dir="weights",
-        prefer_packaged=False,
-        device="auto",
-        threads=2,
-        landmarks=Path("landmarks"),
-        receipt=Path("receipt"),
-        store=tmp_path / "set/ours/store/1-of-1",
-        embeddings=Path("embeddings.h5"),
-    )
-    embed.run(job)
-    assert read_embeddings(job.embeddings).model["device"] == "cpu"
+    monkeypatch.setattr("evenface.steps.embed.choose_device", lambda wanted: "cuda")
+    assert embed_job(CONTENT, device="auto").model["device"] == "cpu"

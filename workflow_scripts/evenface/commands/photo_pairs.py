@@ -18,6 +18,7 @@ from evenface.faces.detect import Finder, load_finder, take_ready_crops
 from evenface.faces.embed import Embedder
 from evenface.faces.landmarks import add_digests, landmark_table
 from evenface.faces.onnx_runtime import device_for
+from evenface.faces.precision import FULL
 from evenface.faces.records import DETECTORS, MODELS, Detector, Model, Weights
 from evenface.faces.store import Store
 from evenface.faces.user_models import MODULES
@@ -69,7 +70,8 @@ def measure_pairs(
         if conditions:
             measured = conditions_table(faces, Store(Path(scratch, "conditions"), None), threads)
         found = faces[faces["status"] == "ok"]
-        embedder = partial(Embedder, model, file, device_of(model))
+        precision = "bfloat16" if record.get("precision") == "bfloat16" else FULL
+        embedder = partial(Embedder, model, file, device_of(model), precision)
         vectors = {
             found["path"].iloc[row]: vector
             for block in vectors_of(found, Store(Path(scratch, "vectors"), None), embedder, threads)

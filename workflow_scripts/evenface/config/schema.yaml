@@ -8,6 +8,7 @@ properties:
   results_dir: {type: string, minLength: 1, default: results}
   weights_dir: {type: string, minLength: 1, default: weights}
   device: {type: string, enum: [auto, cpu, cuda], default: auto}
+  precision: {type: string, enum: [float32, bfloat16], default: float32}
   seed: {type: integer, minimum: 0, maximum: 4294967295, default: 0}
   calibrators:
     type: array

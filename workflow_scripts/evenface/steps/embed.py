@@ -10,6 +10,7 @@ from evenface.faces import recipes
 from evenface.faces.compute import choose_device
 from evenface.faces.embeddings_file import write_embeddings
 from evenface.faces.onnx_runtime import device_for
+from evenface.faces.precision import FULL, precision_for
 from evenface.faces.user_models import model_record
 from evenface.faces.vectors import vectors_of
 from evenface.steps import networks
@@ -26,6 +27,7 @@ def run(job: Embed) -> None:
     model = model_record(job.name, job.own_models)
     faces = pd.read_parquet(job.landmarks).query("status == 'ok'")
     device = device_for(model, choose_device(job.device), job.device)
+    precision = precision_for(model, job.precision)
     log.info("Model: %s, on %s.", model.name, device)
 
     def load() -> "Embedder":
@@ -33,8 +35,10 @@ def run(job: Embed) -> None:
 
         weights = networks.verified_weights(job, job.receipt)
         assert weights is not None
-        return Embedder(model, weights, device)
+        return Embedder(model, weights, device, precision)
 
     record = asdict(model) | recipes.run_record(model.name, networks.checksum(job.receipt), device)
+    if precision != FULL:  # the key is absent otherwise, as in the stores of every release
+        record["precision"] = precision
     vectors = vectors_of(faces, recipes.vector_store(job.store, record), load, job.threads)
     write_embeddings(job.embeddings, faces["path"].tolist(), vectors, record)

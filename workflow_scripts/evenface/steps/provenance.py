@@ -46,6 +46,7 @@ def _of_photos(plan: Plan, name: str) -> Iterator[tuple[str, str]]:
     for record in records:
         checksum = record["weights_sha256"]
         weights = f", weights with SHA-256 {checksum}" if checksum else ""
-        yield f"{name}: {record['name']}", f"Last run on {record['device']}{weights}"
+        lowered = f" in {record['precision']}" if "precision" in record else ""
+        yield f"{name}: {record['name']}", f"Last run on {record['device']}{lowered}{weights}"
     versions = records[-1]["libraries"].items()
     yield f"{name}: networks", ", ".join(f"{library} {number}" for library, number in versions)

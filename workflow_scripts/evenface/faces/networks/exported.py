@@ -55,11 +55,13 @@ def checked_network(
     batch_size: int | None,
     device: str,
     unstated: Sequence[str] = SHAPE_KEYS,
+    best_batch: int | None = None,
 ) -> Network:
     """Return a network that takes batches of any size, once it has passed a trial on noise.
 
     `batch_size` is the only size that the graph takes, if that is known. `unstated` are the keys of
     the config that the file cannot confirm, and so the only ones that a failure may be blamed on.
+    A graph that takes any size is given `best_batch` faces at a time.
     """
     network: Network = partial(_vectors, graph, model)
     generator = torch.Generator().manual_seed(0)
@@ -70,6 +72,7 @@ def checked_network(
         try:
             for size in TRIAL_BATCHES:
                 network(noise[:size])
+            batch_size = best_batch
         except Exception:  # whatever the cause, the trial below reports it if it remains
             log.info("The model %s takes no batches, so faces go in one at a time.", model.name)
             batch_size = 1

@@ -22,6 +22,9 @@ TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(dou
 SPATIAL = b"\x0a\x07spatial\x18"
 """A batch norm's attribute `spatial` in Protocol Buffers, up to the byte that holds its value."""
 
+CPU_BATCH = 2
+"""A CPU's convolutions take one face after another, so a larger batch only spills the cache."""
+
 UNREADABLE = re.compile("protobuf|no graph|opset in the model|external|file size", re.I)
 """ONNX Runtime's words for a file that is no whole model, as opposed to one that it cannot run."""
 
@@ -98,4 +101,5 @@ def _network(session: Any, model: Model, device: str) -> Network:
     fed = in_grey(graph, model) if channels == 1 or model.channels == "grey" else graph
     stated_sides = zip(SHAPE_KEYS, (height, width, channels, count), strict=True)
     unstated = [key for key, side in stated_sides if side is None]
-    return checked_network(fed, model, count or model.batch_size, device, unstated)
+    best = CPU_BATCH if device == "cpu" else None
+    return checked_network(fed, model, count or model.batch_size, device, unstated, best)

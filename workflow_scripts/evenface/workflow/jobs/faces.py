@@ -179,6 +179,7 @@ class Embed(Network):
     embeddings: Path = writes(VECTORS)
     store: Path = keeps(f"{STUDY}/store/{{shard}}")
     device: str = config("device")
+    precision: str = config("precision")
 
 
 @rule(

@@ -59,6 +59,15 @@ def test_only_the_network_learns_a_threshold_that_is_not_linear_in_the_middle():
     assert network > 0.99
 
 
+def test_the_network_is_a_plain_one_on_the_middle_and_the_score():
+    calibrator = create("ac_mlp", {"min_steps": 50, "epochs": 1}).fit(PAIRS, SAME)
+    learnt = calibrator.arrays()
+    inputs = np.c_[middles(NEW), (NEW.scores - PAIRS.scores.mean()) / PAIRS.scores.std()]
+    hidden = np.maximum(inputs @ learnt["weight_0"] + learnt["bias_0"], 0)
+    expected = hidden @ learnt["weight_1"] + learnt["bias_1"]
+    np.testing.assert_allclose(calibrator.logits(NEW), expected[:, 0], atol=1e-5)
+
+
 @pytest.mark.parametrize(("floor", "steps"), [(0, 180), (200, 200)])
 def test_the_network_trains_for_its_epochs_or_its_floor(floor, steps):
     calibrator = create("ac_mlp", {"batch_size": 100, "min_steps": floor}).fit(PAIRS, SAME)

@@ -9,11 +9,20 @@ import numpy as np
 
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs, log_sigmoid, sigmoid
 from evenface.calibrators.entry import L2_PENALTY, Entry, count, rate
-from evenface.calibrators.features import distinct_faces, moments, per_face, standardised
-from evenface.calibrators.network import forward, layer_arrays, shuffled_batches
+from evenface.calibrators.features import (
+    FACES_AT_ONCE,
+    distinct_faces,
+    moments,
+    per_face,
+    standardised,
+)
+from evenface.calibrators.network import layer_arrays, shuffled_batches
 
 _SHORTEST_SUM = 1e-3
 """Opposite embeddings have no mean direction. Below this length of their sum, m fades to zero."""
+_INPUTS_AT_ONCE = 4096
+_HIDDEN_AT_ONCE = 256
+"""Pairs whose hidden layers fit in a core's cache."""
 
 
 class AdaptiveLinear(Calibrator):
@@ -86,7 +95,7 @@ class AdaptiveMlp(Calibrator):
             "learning_rate": rate(1e-3),
         },
     )
-    block_size = 4096
+    block_size = 1 << 15
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         from sklearn.neural_network import MLPClassifier
@@ -105,7 +114,7 @@ class AdaptiveMlp(Calibrator):
         )
         score_moments = moments(pairs.scores)
         # The inputs of all the pairs would not fit in memory, so they are built a block at a time.
-        whole_batches = batch_size * math.ceil(self.block_size / batch_size)
+        whole_batches = batch_size * math.ceil(_INPUTS_AT_ONCE / batch_size)
         for block in shuffled_batches(len(pairs), whole_batches, steps * batch_size, self.seed):
             inputs = _inputs(pairs.subset(block), score_moments)
             network.partial_fit(inputs, same[block], classes=[False, True])
@@ -113,7 +122,26 @@ class AdaptiveMlp(Calibrator):
         return {**layers, "moments": score_moments}, {"steps": steps}
 
     def _logits(self, arrays: Arrays, pairs: Pairs) -> np.ndarray:
-        return forward(arrays, _inputs(pairs, arrays["moments"]))[:, 0]
+        # The first layer is linear, so each face goes through it once, and not each pair.
+        first = np.r_[arrays["weight_0"], [arrays["bias_0"]]].astype(np.float64)
+        rows, a, b = distinct_faces(pairs)
+        faces = np.concatenate(
+            [
+                pairs.faces()[0][rows[start : start + FACES_AT_ONCE]] @ first[:-2]
+                for start in range(0, len(rows), FACES_AT_ONCE)
+            ]
+        )
+        # A ReLU commutes with a positive factor, so the division by the length can come last.
+        lengths = _length_of_sum(pairs.scores)
+        others = np.c_[standardised(pairs.scores, arrays["moments"]) * lengths, lengths]
+        logits, last = np.empty(len(pairs)), arrays["weight_1"][:, 0].astype(np.float64)
+        for start in range(0, len(pairs), _HIDDEN_AT_ONCE):
+            some = slice(start, start + _HIDDEN_AT_ONCE)
+            hidden = faces[a[some]]
+            hidden += faces[b[some]]
+            hidden += others[some] @ first[-2:]
+            logits[some] = np.maximum(hidden, 0, out=hidden) @ last
+        return logits / lengths + arrays["bias_1"]
 
 
 def _length_of_sum(cosines: np.ndarray) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 Each seed deals the people into four folds, and every figure is of held-out pairs, counted as the
 audit counts them with `population: people`. Each run is added to the file `--runs` and never made
-again, so a long table can be made in pieces. The table gives medians over that file's seeds.
+again, so a long table can be made in pieces. The table gives medians over that file's seeds,
+so give shuffled runs a file of their own.
 """
 
 import argparse
@@ -69,23 +70,26 @@ def measured(
 
 def table(runs: pd.DataFrame, target: float) -> str:
     """Return, for each model, the worst group's FMR over the target, FNMR in percent, log loss."""
-    runs = runs.groupby(["method", "model"])
-    medians, seeds = runs.median(), runs.size().groupby("method").min()
-    models = medians.index.unique("model")
-    rows = [
-        [
-            "Method",
-            "Seeds",
-            *(f"{m}{x}" for m in models for x in (": worst", ": FNMR", ": log loss")),
-        ]
-    ]
+    by_cell = runs.groupby(["method", "model"])
+    medians, seeds = by_cell.median(), by_cell.size().groupby("method").min()
+    folds, models = runs.groupby("method")["folds"].min(), runs["model"].unique()
+    rows = [["Method", "Seeds", "Folds"]]
+    rows[0] += [title for model in models for title in (f"`{model}`: worst", "FNMR", "Log loss")]
     for method in (name for name in CALIBRATORS if name in seeds):
-        rows.append([f"`{method}`", str(seeds[method])])
+        rows.append([f"`{method}`", str(seeds[method]), str(folds[method])])
         for _, own in medians.loc[method].reindex(models).iterrows():
-            rows[-1] += [f"{own[f'{rate}@{target}']:.2f}" for rate in ("worst", "fnmr")]
+            rows[-1] += [f"{own[f'worst@{target}']:.2f}", f"{own[f'fnmr@{target}']:.3g}"]
             rows[-1].append(f"{own['log_loss']:.4f}")
-    lines = [f"| {' | '.join(row)} |" for row in rows]
+    lines = [f"| {' | '.join(row)} |".replace(" nan ", " not run ") for row in rows]
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
+
+
+def shuffled_faces(photos: pd.DataFrame, embeddings: Embeddings, seed: int) -> Embeddings:
+    """Give each photo the embedding of another of its group, so that only the groups differ."""
+    rows = np.arange(len(photos))
+    for own in photos.groupby("group").indices.values():
+        rows[own] = np.random.default_rng(seed).permutation(own)
+    return Embeddings(embeddings.paths, embeddings.vectors[rows], embeddings.norms[rows], {})
 
 
 def read(labels: pd.DataFrame, file: Path) -> tuple[pd.DataFrame, Embeddings]:
@@ -111,6 +115,7 @@ def main() -> None:
     parser.add_argument("--folds", type=int, default=FOLDS, help="judge on this many of the four")
     parser.add_argument("--pairs", type=float, default=math.inf, help="sample impostors to this")
     parser.add_argument("--shuffle-groups", action="store_true", help="among the people")
+    parser.add_argument("--shuffle-faces", action="store_true", help="within each group")
     parser.add_argument("--runs", type=Path, default=Path("results/calibrator_runs.csv"))
     asked = parser.parse_args()
     labels = pd.read_csv(asked.table, dtype=str).reindex(columns=["path", "identity", "group"])
@@ -128,8 +133,9 @@ def main() -> None:
             if asked.shuffle_groups:
                 dealt = pd.Series(np.random.default_rng(seed).permutation(groups), groups.index)
                 photos = photos.assign(group=photos["identity"].map(dealt))
+            faces = shuffled_faces(photos, embeddings, seed) if asked.shuffle_faces else embeddings
             start = time.process_time()
-            found = measured(photos, embeddings, method, seed, asked.folds, asked.pairs)
+            found = measured(photos, faces, method, seed, asked.folds, asked.pairs)
             row = {"model": model, "method": method, "seed": seed, **found}
             pd.DataFrame([row | {"seconds": time.process_time() - start}]).to_csv(
                 asked.runs, mode="a", header=not asked.runs.exists(), index=False

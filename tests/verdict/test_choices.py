@@ -108,11 +108,30 @@ def test_tossing_a_coin_is_not_recommended_for_being_level():
     found = levelled(faircal=NOISE)
     assert found["for_level_rates"]["recommended"] is None
     assert "No calibrator clearly levels" in found["text"]
+    assert "`level` is made for that" in found["text"]
+
+
+def test_a_level_that_fell_back_is_said_to_be_beta():
+    assert "so it is the same as beta" in levelled(level=logits(3) + 4.5 * SMALL)["text"]
+
+
+def test_one_false_match_in_a_tiny_group_does_not_decide_the_choice():
+    results = study([0.01], beta=logits(3) + 4.5 * SMALL, level=logits(3))
+    points = results.operating_points
+    tiny = points.query("group == 'small'").assign(group="tiny", impostors=12, supported=False)
+    tiny = tiny.assign(fmr=np.where(tiny["calibrator"] == "level", 1 / 12, 0), fmr_supported=False)
+    metrics = results.metrics.query("group == 'small'").assign(group="tiny", supported=False)
+    points = pd.concat([points.assign(fmr_supported=True), tiny])
+    results = Results("d", "m", [0.01], pd.concat([results.metrics, metrics]), points, None)
+    found = choose_calibrator(results)["for_level_rates"]
+    assert (found["recommended"], found["left_out"]) == ("level", ["tiny"])
+    assert "check the FMR of 'tiny'" in found["text"]
 
 
 def test_nothing_is_recommended_for_rates_that_are_level_already():
     found = choice(level=logits(3) + RNG.normal(0, 0.5, SIZE))
     assert found["for_level_rates"]["clearly_better"] == []
+    assert "No group is measured at over 1.25 times" in found["text"]
 
 
 def test_more_candidates_take_more_evidence():

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
+import pandas as pd
+
 from evenface.calibrators.catalogue import entry_of
 from evenface.core.names import BASELINE, at, parts
 from evenface.core.results import Results, Where
@@ -94,10 +96,15 @@ def _described(harm: dict[str, Any]) -> str:
     return f"'{harm['group']}' ({kind.upper()}{at_target} {from_to(harm['beta'], harm['value'])})"
 
 
+def fmr_supported(points: pd.DataFrame) -> pd.Series:
+    """Return whether each group's FMR rests on enough people and errors."""
+    return points.get("fmr_supported", points["supported"]).eq(True)
+
+
 def steadiest_target(results: Results) -> float:
     """Return the lowest target at which every group's FMR is supported, or else the highest."""
     for target in results.targets:
         points = results.points(BASELINE, Where(target)).drop([*NOT_IN_GAPS], errors="ignore")
-        if points.get("fmr_supported", points["supported"])[points["impostors"] > 0].all():
+        if fmr_supported(points)[points["impostors"] > 0].all():
             return target
     return results.targets[-1]

@@ -10,15 +10,17 @@ from evenface.verdict.allowances import TOLERATED, widened
 from evenface.verdict.harms import (
     demands,
     demands_text,
+    fmr_supported,
     from_to,
     harms_of,
     harms_text,
     steadiest_target,
 )
-from evenface.wording import calibrator_label, factor, percent
+from evenface.wording import calibrator_label, factor, listed, percent
 
 MOST_FNMR = 2.0
 """The most that a method may multiply everyone's FNMR by. Tossing a coin would level FMR too."""
+_LEVEL_ALREADY = f" No group is measured at over {TOLERATED:g} times that target as it is."
 
 
 class _Rates(NamedTuple):
@@ -33,8 +35,10 @@ def choose_for_level_rates(results: Results, others: list[str]) -> dict[str, Any
     one that needs no groups in use comes first, and then the lowest FNMR.
     """
     where = Where(steadiest_target(results))
-    groups = [group for group in results.groups if group not in NOT_IN_GAPS]
     points = {name: results.points(name, where) for name in (BASELINE, *others)}
+    named = [group for group in results.groups if group not in NOT_IN_GAPS]
+    # One false match among a tiny group's few pairs would make any method look the least level.
+    groups = [g for g in named if any(fmr_supported(own)[g] for own in points.values())] or named
     rates = {n: _Rates(own["fmr"][groups].max(), own["fnmr"][ALL]) for n, own in points.items()}
     raised = [
         group for group in groups if points[BASELINE]["fmr"][group] > TOLERATED * where.target
@@ -60,8 +64,10 @@ def choose_for_level_rates(results: Results, others: list[str]) -> dict[str, Any
 
     better, beta = [name for name in others if levels(name)], rates[BASELINE]
     found = {"clearly_better": better, "target_fmr": where.target, "beta": beta._asdict()}
+    found["left_out"] = left_out = [group for group in named if group not in groups]
     if not better:
         text = f"No calibrator clearly levels the groups' FMRs at {where.title}."
+        text += _advice(results, others) if raised else _LEVEL_ALREADY
         return found | {"recommended": None, "harms": [], "text": text}
     chosen = best(better)
     own, harms = rates[chosen], list(harms_of(results, chosen))
@@ -72,6 +78,9 @@ def choose_for_level_rates(results: Results, others: list[str]) -> dict[str, Any
         f"{from_to(beta.fnmr, own.fnmr)}."
         f"{harms_text(results, chosen, harms, 'It harms')}{demands_text(chosen)}"
     )
+    if left_out:
+        names = listed([f"'{group}'" for group in left_out])
+        text += f" The worst FMR leaves out {names}, with too few pairs to tell."
     blind = [name for name in better if not entry_of(name).needs_groups_to_predict]
     if blind and chosen not in blind:
         text += (
@@ -80,3 +89,13 @@ def choose_for_level_rates(results: Results, others: list[str]) -> dict[str, Any
         )
     found |= {"recommended": chosen, **own._asdict(), **demands(chosen)}
     return found | {"harms": harms, "text": text}
+
+
+def _advice(results: Results, others: list[str]) -> str:
+    """Name the method that is made for equal FMR, if it was not tried or did nothing."""
+    made_for_it = "level" if results.cosine else "gst"
+    if made_for_it not in others:
+        return f" `{made_for_it}` is made for that: add it to `calibrators`."
+    if results.cosine and results.get("level", "delta_log_loss").value == 0:
+        return " Level found no gap beyond chance among its people, so it is the same as beta."
+    return ""

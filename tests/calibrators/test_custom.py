@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -200,6 +201,24 @@ def test_what_a_fit_keeps_on_itself_fails_before_it_is_saved():
     checked(keeps=Keeps)
     with pytest.raises(InputError, match="only the arrays that `_fit` returned"):
         create("keeps").fit(PAIRS, SAME).logits(NEW)
+
+
+def test_a_class_predicts_with_only_the_conditions_that_production_will_ask_for():
+    class Forgets(Line):
+        entry = Entry("Forgets", needs_embeddings=True, reads_conditions=True)
+
+        def _logits(self, arrays, pairs):
+            return pairs.conditions["yaw"][pairs.a]
+
+    class Declares(Forgets):
+        def conditions_read(self):
+            return ["yaw"]
+
+    checked(forgets=Forgets, declares=Declares)
+    pairs = replace(PAIRS, conditions={"yaw": np.arange(len(PAIRS.embeddings))})
+    np.testing.assert_array_equal(create("declares").fit(pairs, SAME).logits(pairs), pairs.a)
+    with pytest.raises(InputError, match="the conditions that `conditions_read` names"):
+        create("forgets").fit(pairs, SAME).logits(pairs)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ from evenface.errors import InputError, about
 
 _ADVICE = (
     "If something is None or missing: `pairs` holds only what the class's `entry` declares, and "
-    "`_logits` gets only the arrays that `_fit` returned."
+    "`_logits` gets only the arrays that `_fit` returned, and the conditions that "
+    "`conditions_read` names."
 )
 
 
@@ -51,6 +52,9 @@ class _Guarded(Calibrator):
         predicting: Any = super()
         with blaming(self.source, _ADVICE):
             pairs = pairs if self.reads_norms() else replace(pairs, norms=None)
+            if given := pairs.conditions:
+                read = {name: given[name] for name in self.conditions_read() if name in given}
+                pairs = replace(pairs, conditions=read)
             arrays = {name: _read_only(array) for name, array in arrays.items()}
             logits = np.asarray(predicting._logits(arrays, pairs))
         if logits.shape != (len(pairs),) or logits.dtype.kind not in "fiu":
@@ -90,7 +94,8 @@ def _declared(pairs: Pairs, entry: Entry, groups: bool, identities: bool) -> Pai
     hidden += ["embeddings", "norms", "a", "b"] * (not entry.needs_embeddings)
     hidden += ["conditions"] * (not entry.reads_conditions)
     kept = {k: _read_only(one) for k, one in vars(pairs).items() if isinstance(one, np.ndarray)}
-    changes: dict[str, Any] = kept | dict.fromkeys(hidden)
+    conditions = pairs.conditions and {k: _read_only(one) for k, one in pairs.conditions.items()}
+    changes: dict[str, Any] = {**kept, "conditions": conditions, **dict.fromkeys(hidden)}
     return replace(pairs, **changes)
 
 
@@ -104,7 +109,7 @@ def _named_faces(pairs: Pairs) -> Pairs:
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
-    view = array.view()
+    view = np.asarray(array).view()
     view.flags.writeable = False
     return view
 

@@ -16,6 +16,7 @@ from evenface.files import sha256
 
 _OF_JOBS = ("betacal", "h5py", "matplotlib", "pandas", "safetensors", "scipy", "sklearn")
 """Libraries that every job has, and that Snakemake's own environment may lack."""
+_FROM_MISSING_INPUTS = AssertionError, AttributeError, KeyError, TypeError, ValueError
 
 
 def import_class(place: str, folder: str = ".") -> Any:
@@ -88,7 +89,7 @@ def blaming(source: str, advice: str = "") -> Iterator[None]:
                 "Install it where the jobs run. Import torch inside `_fit`, and declare "
                 "`needs_torch=True`."
             )
-        elif not isinstance(error, AssertionError | AttributeError | TypeError | ValueError):
+        elif not isinstance(error, _FROM_MISSING_INPUTS):
             advice = ""
         message = f"{where}: {type(error).__name__}: {said.rstrip('.')}. {advice}"
         raise InputError(message.strip()) from error

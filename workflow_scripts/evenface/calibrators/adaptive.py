@@ -4,9 +4,11 @@ Both read the standardised cosine and m, the unit-length mean of the pair's two 
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
+from evenface.calibrators import adam
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs, log_sigmoid, sigmoid
 from evenface.calibrators.entry import L2_PENALTY, Entry, count, rate
 from evenface.calibrators.features import (
@@ -16,11 +18,11 @@ from evenface.calibrators.features import (
     per_face,
     standardised,
 )
-from evenface.calibrators.network import layer_arrays, shuffled_batches
+from evenface.calibrators.network import shuffled_batches
 
 _SHORTEST_SUM = 1e-3
 """Opposite embeddings have no mean direction. Below this length of their sum, m fades to zero."""
-_INPUTS_AT_ONCE = 4096
+_INPUTS_AT_ONCE = 128
 _HIDDEN_AT_ONCE = 256
 """Pairs whose hidden layers fit in a core's cache."""
 
@@ -98,27 +100,22 @@ class AdaptiveMlp(Calibrator):
     block_size = 1 << 15
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
-        from sklearn.neural_network import MLPClassifier
-
         batch_size = min(self.settings["batch_size"], len(pairs))
         steps = max(
             math.ceil(self.settings["epochs"] * len(pairs) / batch_size), self.settings["min_steps"]
         )
-        network = MLPClassifier(
-            hidden_layer_sizes=[self.settings["width"]],
-            alpha=0.0,
-            batch_size=batch_size,
-            learning_rate_init=self.settings["learning_rate"],
-            shuffle=False,
-            random_state=self.seed,
-        )
         score_moments = moments(pairs.scores)
-        # The inputs of all the pairs would not fit in memory, so they are built a block at a time.
-        whole_batches = batch_size * math.ceil(_INPUTS_AT_ONCE / batch_size)
-        for block in shuffled_batches(len(pairs), whole_batches, steps * batch_size, self.seed):
-            inputs = _inputs(pairs.subset(block), score_moments)
-            network.partial_fit(inputs, same[block], classes=[False, True])
-        layers = layer_arrays(zip(network.coefs_, network.intercepts_, strict=True))
+
+        def batches() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            # The inputs of all the pairs would not fit in memory, so they are built in blocks.
+            whole_batches = batch_size * math.ceil(_INPUTS_AT_ONCE / batch_size)
+            for block in shuffled_batches(len(pairs), whole_batches, steps * batch_size, self.seed):
+                inputs, labels = _inputs(pairs, block, score_moments), same[block]
+                for start in range(0, len(block), batch_size):
+                    yield inputs[start : start + batch_size], labels[start : start + batch_size]
+
+        shape = pairs.faces()[0].shape[1] + 1, self.settings["width"]
+        layers = adam.train(batches(), *shape, self.settings["learning_rate"], self.seed)
         return {**layers, "moments": score_moments}, {"steps": steps}
 
     def _logits(self, arrays: Arrays, pairs: Pairs) -> np.ndarray:
@@ -148,11 +145,12 @@ def _length_of_sum(cosines: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(2 + 2 * cosines, _SHORTEST_SUM**2))
 
 
-def _inputs(pairs: Pairs, score_moments: np.ndarray) -> np.ndarray:
-    """Return [m, s] as float32."""
-    embeddings, a, b = pairs.faces()
-    inputs = np.empty((len(pairs), embeddings.shape[1] + 1), dtype=np.float32)
-    inputs[:, :-1] = embeddings[a] + embeddings[b]
-    inputs[:, :-1] /= _length_of_sum(pairs.scores).astype(np.float32)[:, None]
-    inputs[:, -1] = standardised(pairs.scores, score_moments)
+def _inputs(pairs: Pairs, some: np.ndarray, score_moments: np.ndarray) -> np.ndarray:
+    """Return [m, s] of the pairs at these positions, as float32."""
+    (embeddings, a, b), scores = pairs.faces(), pairs.scores[some]
+    inputs = np.empty((len(some), embeddings.shape[1] + 1), dtype=np.float32)
+    sums = embeddings[a[some]]
+    sums += embeddings[b[some]]
+    np.divide(sums, _length_of_sum(scores).astype(np.float32)[:, None], out=inputs[:, :-1])
+    inputs[:, -1] = standardised(scores, score_moments)
     return inputs

@@ -34,7 +34,7 @@ def _alignment(at: Context) -> dict[str, str | None]:
     return {key: at.config.get(key) for key in ("detector", "crop_template") if at.dataset.detector}
 
 
-FITTED_WITH = ("betacal", "sklearn.cluster", "sklearn.neural_network")
+FITTED_WITH = ("betacal", "sklearn.cluster")
 """Libraries that calibrators import only when they fit."""
 FITTING: dict[str, Any] = {
     "imports": lambda at: [f"evenface.calibrators.{at.calibrator.module}", *FITTED_WITH],

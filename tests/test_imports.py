@@ -73,7 +73,7 @@ def test_the_snakefile_and_the_readers_load_without_the_jobs_libraries():
 
 def test_the_statistics_steps_load_without_the_other_environments_libraries():
     steps = {rule.step or name for name, rule in RULES.items() if rule.environment == "statistics"}
-    modules = [f"evenface.steps.{step}" for step in steps]
+    modules = [f"evenface.steps.{step}" for step in {*steps, "calibrate", "ship", "beard_fmr"}]
     modules += [f"evenface.analyses.{name}" for name in registry()]
     libraries = ["jsonschema", "snakemake", "psutil", "torch", "cv2", "tqdm", "openpyxl"]
     result = without(libraries, f"import evenface.workflow.fork_server, {', '.join(modules)}")

@@ -59,6 +59,22 @@ def test_needs_follow_the_size_and_the_attempt(rule, wildcards, gpu):
         assert asked == (gpu and device == "cuda")
 
 
+@pytest.mark.parametrize(
+    ("device", "seen", "environment", "given"),
+    [
+        ("cpu", False, "statistics", "cpu"),
+        ("auto", False, "statistics", "cpu"),
+        ("auto", True, "networks", "auto"),
+        ("cuda", False, "networks", "cuda"),
+    ],
+)
+def test_all_pairs_take_the_networks_environment_only_for_a_gpu(device, seen, environment, given):
+    study, rule = plan(device=device), RULES["beard_fmr"]
+    study.gpu_seen, study.config["datasets"] = seen, {"staff": {}}
+    at = Context(study, STAFF)
+    assert (rule.environment(at), rule.sources["device"].value(at)) == (environment, given)
+
+
 def test_a_shard_asks_for_its_share():
     whole, split = plan(50_000), plan(1_300_000, shards=26)
     assert needs(whole, *JOBS[1][:2]) == needs(split, *JOBS[1][:2])

@@ -7,7 +7,6 @@ import pandas as pd
 
 from evenface.analyses.beards.study import analyse
 from evenface.errors import InputError
-from evenface.faces.compute import choose_device
 from evenface.files import replacing_folder
 from evenface.steps import tables
 from evenface.workflow.jobs.facial_hair import BeardFmr
@@ -18,7 +17,11 @@ KEYS = ("groups", "reference_group", "fmr", "min_confidence", "threshold_from")
 def run(job: BeardFmr) -> None:
     """Write `beard_fmr.csv`, and the studies' other tables and notes into `further`."""
     photos = tables.read_csv(job.labels).merge(pd.read_parquet(job.areas), on="path")
-    shared = {"seed": job.seed, "device": choose_device(job.device)}
+    shared = {"seed": job.seed, "device": job.device}
+    if job.device != "cpu":  # which the statistics environment could not import
+        from evenface.faces.compute import choose_device
+
+        shared["device"] = choose_device(job.device)
     results = {}
     with h5py.File(job.embeddings, "r", locking=False) as h5:
         shared["paths"] = h5["paths"].asstr()[:].tolist()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from evenface import gpus
 from evenface.config.facial_hair import SOURCES, variants_of
 from evenface.datasets.records import Dataset
 from evenface.errors import InputError, about, suggest
@@ -24,6 +25,7 @@ def plan_studies(plan: Plan, read: Mapping[str, Dataset]) -> None:
             dataset.notes += _check(study, read[study["dataset"]])
         source = study["dataset"], *map(study.get, SOURCES)
         dataset.beard_studies[name] = first.setdefault(source, name)
+    plan.gpu_seen = bool(first and plan.config["device"] == "auto" and gpus.visible())
 
 
 def _check(study: Mapping[str, Any], dataset: Dataset) -> list[str]:

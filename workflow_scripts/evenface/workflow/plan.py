@@ -63,6 +63,8 @@ class Plan:
     """For each classifier and split, a text that changes with any of its photos or labels."""
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each file that the config names."""
+    gpu_seen: bool = False
+    """Whether `device: auto` has a GPU to choose. It is asked only if there is a beard study."""
 
     @property
     def results(self) -> Path:

@@ -151,16 +151,21 @@ class BeardAreas(Job):
     studies: dict[str, dict[str, Any]] = setting(_sources_of_areas)
 
 
+def _on_gpu(at: Context) -> bool:
+    return at.plan.config["device"] == "cuda" or at.plan.gpu_seen
+
+
 @rule(
     "beard_fmr",
     when=lambda at: at.beard_studies,
     stage="beards",
-    environment="networks",
+    # The networks' numpy uses MKL, which takes slower code on AMD's processors than OpenBLAS does.
+    environment=lambda at: "networks" if _on_gpu(at) else "statistics",
     threads=8,
     cost=lambda at: Cost(
         4000, photo_kb=8, photo_seconds=0.002, sweeps=len(at.dataset.beard_studies)
     ),
-    gpu=True,
+    gpu=_on_gpu,
 )
 class BeardFmr(Job):
     labels: Path = reads(paths.LABELS)
@@ -170,4 +175,4 @@ class BeardFmr(Job):
     further: Path = writes(f"{paths.STUDY}/work/beards/")
     studies: dict[str, dict[str, Any]] = setting(lambda at: at.beard_studies)
     seed: int = config("seed")
-    device: str = config("device")
+    device: str = setting(lambda at: at.config["device"] if _on_gpu(at) else "cpu")

@@ -14,6 +14,7 @@ slurm-pass-command-as-script: true
 cores: 8
 resources: {mem_mb: 128000, gpu: 1}
 set-resource-scopes: {mem_mb: local, gpu: local}
+set-threads: {exhibits: 1} # only a local run draws several figures at once
 
 # Short jobs share a submission with those of their group that they feed.
 groups:

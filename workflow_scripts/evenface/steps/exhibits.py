@@ -9,6 +9,7 @@ from evenface.calibrators.catalogue import CUSTOM
 from evenface.calibrators.production import load
 from evenface.core.settings import Counting
 from evenface.files import replacing_folder
+from evenface.forks import on_cores
 from evenface.report import chapters, published
 from evenface.report.beard_sections import BeardSections
 from evenface.report.exhibits import Chapter
@@ -22,7 +23,11 @@ from evenface.workflow.jobs.report import Exhibits
 def run(job: Exhibits) -> None:
     """Fill both folders from the results beside them, and describe their content for the page."""
     study = job.figures.parent
-    with replacing_folder(job.figures) as folder, style.settings(**job.style):
+    with (
+        replacing_folder(job.figures) as folder,
+        style.settings(**job.style),
+        on_cores(job.threads),
+    ):
         built = [_calibration(job, study, folder)] if job.judged else []
         built += _beards(job, study, folder)
     write_chapters(built, job.tables, job.chapters, study.parts[-2:], job.names)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pyarrow.parquet import ParquetFile
 
 from evenface.core.names import RESULTS_VERSION
 from evenface.faces.columns import CONDITIONS
@@ -48,7 +49,11 @@ def read_results(file: Path) -> pd.DataFrame:
 
 def read_table(file: Path) -> pd.DataFrame:
     """Read an analysis's table, as CSV or Parquet by the file's ending."""
-    return read_results(file) if file.suffix == ".csv" else pd.read_parquet(file)
+    if file.suffix == ".csv":
+        return read_results(file)
+    # `pd.read_parquet` starts threads, after which a job's figures could not go to other processes.
+    with ParquetFile(file, pre_buffer=False) as stored:
+        return stored.read(use_threads=False).to_pandas(use_threads=False)
 
 
 def read_conditions(file: Path) -> pd.DataFrame:

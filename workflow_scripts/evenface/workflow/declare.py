@@ -77,6 +77,8 @@ class Rule:
     all its jobs, and evenface's own count towards the digest of the step's source."""
     environment: PerJob[str] = "statistics"
     threads: PerJob[int] = 1
+    forks: bool = False
+    """Whether it spends its threads on processes, so that its libraries are to start none."""
     cost: PerJob[Cost] = PER_PAIR
     gpu: PerJob[bool] = False
     """Whether it computes on the config's `device`."""

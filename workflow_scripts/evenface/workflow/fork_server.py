@@ -21,6 +21,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from evenface.forks import can_fork
 from evenface.steps.__main__ import main
 
 _succeeded = threading.Event()
@@ -42,7 +43,7 @@ def serve(ahead: list[str]) -> dict[str, Any]:
         with socket.socket(fileno=descriptors[0]) as channel, channel.makefile() as lines:
             request = json.loads(lines.readline() or os._exit(0))
             _load(request["modules"])
-            request["afresh"] = len(list(Path("/proc/self/task").iterdir())) > 1
+            request["afresh"] = not can_fork()
             _reap(os.WNOHANG)
             if os.fork() == 0:
                 control.close()
@@ -97,7 +98,7 @@ def work(arguments: list[str], variables: dict[str, str], afresh: bool, **_: obj
     os.environ.update(variables)
     if afresh:  # a library has started a thread, whose locks a fork may have copied while held
         os.execv(sys.executable, [sys.executable, "-P", "-m", "evenface.steps", *arguments])
-    _, step, _, threads = arguments
+    step, threads = arguments[1], os.environ["OMP_NUM_THREADS"]
     Path("/proc/self/comm").write_text(step)  # the name in `top`
     import_module("tempfile").tempdir = None  # type: ignore[attr-defined]
     if random := sys.modules.get("numpy.random"):

@@ -45,7 +45,8 @@ def fork_jobs(workflow: Any, schedule: Schedule) -> None:
         job = SimpleNamespace(**signature.bind(*given).arguments)
         environment, modules = described(job.rule, job.wildcards)
         arguments = [str(schedule.plan.results), *job.params.job, str(job.threads)]
-        variables, record = variables_of(job.threads, job.resources.get("tmpdir")), job.bench_record
+        threads = 1 if RULES[job.rule].forks else job.threads
+        variables, record = variables_of(threads, job.resources.get("tmpdir")), job.bench_record
         ended = servers[environment].run(
             arguments, Path(job.log[0]), modules, variables, partial(_sampled, record)
         )

@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from evenface.errors import InputError, suggest
+from evenface.forks import aside
 from evenface.wording import group_label, rate
 
 WIDTH: float = 10
@@ -186,7 +187,11 @@ def fit(figure: Figure) -> None:
 
 
 def save(figure: Figure, folder: Path, name: str) -> None:
-    """Write the figure as PNG and PDF."""
+    """Write the figure as PNG and PDF. Within `forks.on_cores`, another process may do so."""
+    aside(partial(_save, figure, folder, name))
+
+
+def _save(figure: Figure, folder: Path, name: str) -> None:
     fit(figure)
     figure.savefig(folder / f"{name}.png", dpi=160)
     figure.set_layout_engine("none")

@@ -24,6 +24,11 @@ from evenface.workflow.jobs.paths import STUDY
 
 REPORTED = ("faces", "embeddings", "calibration", "classifiers", "beards", "exhibits")
 ANALYSES = [f"evenface.analyses.{name}" for name in registry()]
+DRAWN_WITH = [
+    *("evenface.report.audit_sections", "evenface.report.study_sections"),
+    *("matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf", "fontTools.subset"),
+]
+"""Modules that are imported only once there is a figure to draw."""
 
 
 @rule(
@@ -50,7 +55,9 @@ class FaceSheets(Job):
     "exhibits",
     when=lambda at: at.dataset.folds or at.beard_studies,
     stage="exhibits",
-    imports=ANALYSES,
+    imports=[*ANALYSES, *DRAWN_WITH],
+    threads=4,
+    forks=True,
 )
 class Exhibits(Job):
     results: list[Path] = reads_from(lambda at: at.results("calibration", "beards"))

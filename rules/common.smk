@@ -16,6 +16,7 @@ from evenface.workflow.declare import RULES, value_at
 from evenface.workflow.failures import Failures
 from evenface.workflow.forking import fork_jobs
 from evenface.workflow.jobs.report import REPORTED
+from evenface.workflow.progress import Progress
 from evenface.workflow.start import start
 
 # A user's config replaces the demo's, where `configfile:` would merge the two.

@@ -27,9 +27,12 @@ for declared in RULES.values():
             "step {log:q} {params.job:q} {threads}"
 
 
+PROGRESS = Progress(workflow, PLAN, logger)
+
+
 onstart:
     GPUS.offer()
-    logger.addHandler(Failures(workflow.non_local_exec))
+    logger.addHandler(Failures(workflow.non_local_exec, PROGRESS.shows))
     if workflow.non_local_exec:
         before_submitting()
     elif workflow.is_main_process:
@@ -38,7 +41,9 @@ onstart:
 
 onsuccess:
     SCHEDULE.end()
+    PROGRESS.end(succeeded=True)
 
 
 onerror:
     SCHEDULE.end()
+    PROGRESS.end(succeeded=False)

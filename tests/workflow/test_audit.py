@@ -43,6 +43,7 @@ def folder(tmp_path_factory):
     printed = snakemake(folder, CONFIG, fails=True)
     assert "The gate failed" in printed
     assert "Traceback" not in printed
+    (folder / "printed.txt").write_text(printed)
     return folder
 
 
@@ -128,6 +129,20 @@ def test_the_worst_errors_and_their_people(study, every_pair):
     people = read(study / "error_identities.csv").query("kind == 'false_match'")
     assert people["errors"].tolist() == errors[people["identity"]].tolist()
     assert people["errors"].max() == errors.max()
+
+
+def test_the_terminal_shows_stages_and_ends_with_the_verdict_though_the_gate_failed(folder):
+    printed = (folder / "printed.txt").read_text()
+    for stage in ("Embedding", "Scoring pairs", "Fitting calibrators", "Measuring errors"):
+        assert printed.index(f"] {stage}: started") < printed.index(f"] {stage}: done")
+    for routine in ("Select jobs", "Finished jobid", "steps (", "Exception", "Error", "\x1b"):
+        assert routine not in printed
+    summary = json.loads((folder / "results" / "summary.json").read_bytes())
+    words, answers = " ".join(printed.split()), summary["answers"]
+    assert f"Who is failed? {answers['who']} By how much? {answers['how_much']}" in words
+    assert f"Gate {summary['gate']['text']} Report results/report.html" in words
+    assert printed.splitlines()[-1].split()[1].startswith("results/")
+    assert "Finished jobid" in min((folder / ".snakemake" / "log").iterdir()).read_text()
 
 
 def test_a_failed_gate_keeps_its_report_and_fails_again(folder):

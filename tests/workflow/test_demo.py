@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.workflow.browser import opened
-from tests.workflow.runs import planned, read, snakemake
+from tests.workflow.runs import read, snakemake
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,9 @@ def results(tmp_path_factory):
 
 
 def test_a_second_run_has_nothing_to_do(results):
-    assert planned(results.parent) == {}
+    printed = snakemake(results.parent)
+    assert "Nothing to be done" in printed
+    assert re.search(r"^Report +results/report.html$", printed, re.MULTILINE)
 
 
 def test_every_photo_has_a_row_and_only_faces_are_embedded(results):

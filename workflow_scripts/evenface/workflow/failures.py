@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,9 +16,10 @@ CAUSE = re.compile(
 class Failures(logging.Handler):
     """Reads the events of Snakemake's logger. A local job has already printed its cause."""
 
-    def __init__(self, on_cluster: bool) -> None:
+    def __init__(self, on_cluster: bool, shows: Callable[[logging.LogRecord], bool] = bool) -> None:
         super().__init__()
         self.on_cluster = on_cluster
+        self.addFilter(shows)
 
     def emit(self, record: logging.LogRecord) -> None:
         event = vars(record)

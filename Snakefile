@@ -10,6 +10,7 @@ Each job is declared in a module of workflow_scripts/evenface/workflow/jobs/:
     facial_hair  paint, train, evaluate_classifier, score_beards, beard_areas, beard_fmr
     report       face_sheets, exhibits, classifier_exhibits, write_report, gate
     explore      explore
+    passing_on   list_pseudonyms
     prepare      fetch_backbone, check_cuda
 
 A declaration names its stage, and the targets below ask for the outputs of whole stages.

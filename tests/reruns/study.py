@@ -1,5 +1,6 @@
 """A study that costs next to nothing: ready crops of 8 x 8 pixels, and a linear model in ONNX."""
 
+import gc
 import json
 import os
 from pathlib import Path
@@ -13,8 +14,10 @@ from safetensors import safe_open
 from evenface.config.load import check_config
 from evenface.faces.embeddings_file import read_embeddings
 from evenface.files import write_if_changed
+from evenface.steps.__main__ import main
 from evenface.workflow import lock
 from evenface.workflow.checksums import checksum
+from evenface.workflow.jobs.report import REPORTED
 from evenface.workflow.schedule import files_of, own_file
 from evenface.workflow.start import Run
 from tests.faces.samples import linear_onnx
@@ -39,6 +42,25 @@ def begin(config):
     run = Run(check_config(config))
     run.begin(executes=True)
     return run
+
+
+def run_here(config):
+    """Run the outdated jobs in this process, which spares each its start. Return their rules."""
+    run = begin(config)
+    results, outdated, rules = run.plan.results, run.outdated({}), set()
+    writer = {file: (rule, at) for rule, at in run for file in files_of(rule, at, "output")}
+
+    def make(files):
+        for rule, at in (writer[file] for file in files if file in outdated):
+            make(files_of(rule, at, "input"))
+            settings = results / at.path(own_file(rule, "settings"))
+            main(str(results), rule.step or rule.name, str(settings), "1")
+            gc.unfreeze()
+            outdated.difference_update(files_of(rule, at, "output"))
+            rules.add(rule.name)
+
+    make(run.everything.results(*REPORTED, "report"))
+    return rules
 
 
 def pretend_to_run(run, *rules):

@@ -1,5 +1,6 @@
 """The whole audit on arrays and data frames. It calls what the workflow's steps call."""
 
+import secrets
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 from evenface.analyses import Analysis, asked_for
+from evenface.anonymity.columns import name_columns, name_notes
+from evenface.anonymity.pseudonyms import Pseudonyms
 from evenface.calibrators.catalogue import CUSTOM, entry_of
 from evenface.calibrators.contract import Calibrator
 from evenface.calibrators.production import ShippedCalibrator
@@ -30,6 +33,7 @@ from evenface.datasets.vectors import load_vectors
 from evenface.errors import InputError, suggest
 from evenface.faces.embeddings_file import Embeddings
 from evenface.files import replacing
+from evenface.notes import anonymous
 from evenface.protocol.folds import check_enough
 from evenface.report.exhibits import Chapter
 from evenface.verdict.summary import summarise
@@ -57,6 +61,7 @@ class Measurement:
         sources: Mapping[str, Any],
         model: str = EXTERNAL,
         dataset: Dataset | None = None,
+        pseudonyms: Pseudonyms | None = None,
     ) -> None:
         self._config = settings_of(config, NAME, model) | dict(sources)
         dataset = dataset or read_dataset(self._config, config["seed"])
@@ -66,7 +71,12 @@ class Measurement:
         check_calibrators(self._config, dataset, self._config["format"])
         check_beard_areas(dataset, self._config, studied=False)
         check_search(self._config, dataset)
-        self._notes, paired = dataset.notes, self._paired(dataset)
+        self._notes, paired = [*map(str, dataset.notes)], self._paired(dataset)
+        self._pseudonyms = pseudonyms or pseudonyms_for(config)
+        if self._pseudonyms:
+            names = name_columns(dataset, self._config, config["report"])
+            self._pseudonyms.name_columns = [*self._pseudonyms.name_columns, *names]
+            self._notes = anonymous(dataset.notes) + name_notes(names)
         self.study = self._study(dataset, paired)
         self.tables = {"pairs": paired.pairs, "pair_counts": paired.accounts}
         for analysis in asked_for(self._config):
@@ -74,6 +84,11 @@ class Measurement:
             self.tables |= {name: found[name].reset_index(drop=True) for name in analysis.files}
         cosine = self.study.embeddings is not None
         self._results = Results.of(NAME, model, self.tables, self.study.counting, cosine)
+        if self._pseudonyms:
+            self._results = self._pseudonyms.results(self._results)
+            for name in (name for one in asked_for(self._config) for name in one.files):
+                self._pseudonyms.table(self.tables, name)
+            self.tables = self.tables | {"pseudonyms": self._pseudonyms.traces()}
         self.summary: dict[str, Any] = {
             "format_version": RESULTS_VERSION,
             "warnings": [],
@@ -211,6 +226,11 @@ class Measurement:
         if analysis.rule == "audit":
             study.audit = parts[RAW]
         return module.gather(stacked(parts), settings)
+
+
+def pseudonyms_for(config: Mapping[str, Any]) -> Pseudonyms | None:
+    """Return pseudonyms under a new key, if the config has `report.anonymise`."""
+    return Pseudonyms(secrets.token_hex(32)) if config["report"].get("anonymise") else None
 
 
 def measure(table: Any = None, embeddings: Any = None, **keywords: Any) -> Measurement:

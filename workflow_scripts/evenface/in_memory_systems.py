@@ -10,7 +10,7 @@ from evenface.core.names import RESULTS_VERSION
 from evenface.core.results import Results
 from evenface.datasets.systems import read_systems
 from evenface.errors import InputError, about
-from evenface.in_memory import NAME, Measurement
+from evenface.in_memory import NAME, Measurement, pseudonyms_for
 from evenface.verdict.summary import summarise
 
 
@@ -24,9 +24,10 @@ class Measurements(Measurement):
     def __init__(self, config: dict[str, Any], sources: Mapping[str, Mapping[str, Any]]) -> None:
         self._config, self.systems, self.tables = settings_of(config, NAME), {}, {}
         settings = {name: settings_of(config, NAME, name) | dict(sources[name]) for name in sources}
+        pseudonyms = pseudonyms_for(config)
         for name, dataset in read_systems(settings, config["seed"]).items():
             with about(f"system '{name}'"):
-                self.systems[name] = Measurement(config, sources[name], name, dataset)
+                self.systems[name] = Measurement(config, sources[name], name, dataset, pseudonyms)
         studies = {name: own.study for name, own in self.systems.items()}
         for analysis in asked_for(self._config, of_dataset=True) if len(studies) > 1 else ():
             module = analysis.module
@@ -38,6 +39,9 @@ class Measurements(Measurement):
         ]
         results: list[Results] = [own._results for own in self.systems.values()]
         self._spanning = {NAME: self.tables} if self.tables else {}
+        if pseudonyms:
+            self._spanning = {name: pseudonyms.tables(own) for name, own in self._spanning.items()}
+            self.tables = self.tables | {"pseudonyms": pseudonyms.traces()}
         self.summary = {
             "format_version": RESULTS_VERSION,
             "warnings": [],

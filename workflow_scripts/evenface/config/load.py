@@ -18,6 +18,8 @@ from evenface.config.systems import each_system, gathered, laid_over
 from evenface.core.names import RAW
 from evenface.datasets.breakdowns import NORM
 from evenface.datasets.formats import BREAKDOWNS, FORMATS, SCORE_FILES
+from evenface.datasets.labels import named_columns
+from evenface.datasets.sheets import column_key
 from evenface.datasets.values import MISSING
 from evenface.errors import InputError, suggest
 from evenface.faces import user_models
@@ -35,6 +37,7 @@ RESULTS_OWN = (
     "report.html",
     "explore.html",
     "summary.json",
+    "pseudonyms.csv",
 )
 DATASET_OWN = ("inputs", "store", "work", "figures", "tables", *DETECTORS)
 PATH_KEYS = ("images", "table", *SCORE_FILES, "metadata", "embeddings", "sex_table")
@@ -132,6 +135,7 @@ def check_config(given: Any) -> dict[str, Any]:
     if not config["datasets"] and not variants_of(config):
         raise InputError("Config: there is nothing to do. Add `datasets`, or `facial_hair.train`.")
     _check_display_names(config)
+    _check_anonymise(config)
     if "gate" in config:
         _check_gate(config["gate"], config["datasets"])
     return config
@@ -144,6 +148,18 @@ def _check_display_names(config: Mapping[str, Any]) -> None:
         raise InputError(
             f"Config: report.names: '{name}' is no data set, model or variant. "
             f"{suggest(name, known)}"
+        )
+
+
+def _check_anonymise(config: Mapping[str, Any]) -> None:
+    """Turn `show_faces` off, and refuse a slip in `name_columns`, which would let names through."""
+    config["report"]["show_faces"] &= not config["report"].get("anonymise")
+    each = (own for dataset in config["datasets"].values() for own in each_system(dataset))
+    known = {name for own in each for name in named_columns(own)} - {"group", NORM}
+    for name in {*map(column_key, config["report"].get("name_columns", ()))} - known:
+        raise InputError(
+            f"Config: report.name_columns: no `report_by`, `explain_by` or `discard_by` has a "
+            f"column '{name}'. {suggest(name, known) if known else 'Remove it.'}"
         )
 
 

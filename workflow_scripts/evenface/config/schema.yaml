@@ -35,6 +35,8 @@ properties:
       system: {type: string, minLength: 1}
       population: {type: string, minLength: 1}
       show_faces: {type: boolean, default: false}
+      anonymise: {type: boolean}
+      name_columns: {type: array, items: {type: string, minLength: 1}, uniqueItems: true}
       figure_width: {type: number, minimum: 3, maximum: 20}
       font: {type: string, minLength: 1}
       font_size: {type: number, minimum: 4, maximum: 20}

@@ -15,6 +15,7 @@ from evenface.datasets.records import Dataset
 from evenface.datasets.sheets import column_key
 from evenface.datasets.values import MISSING, THOUSANDS, as_number
 from evenface.errors import InputError, suggest
+from evenface.notes import QUOTED, quoting
 
 MOST_VALUES = 250
 BOTH, PROBE, ENROLMENT, HIGHEST, LOWEST = "both", "probe", "enrolment", "highest", "lowest"
@@ -159,10 +160,11 @@ def mixed_column_notes(dataset: Dataset, settings: Mapping[str, Any]) -> list[st
             words = [text for text in values if plain_number(text) is None]
             marked = sum(bool(re.fullmatch(r"[-+(]?\d[\d.,' ]*[-)]?", text)) for text in words)
             if words and len(values) - len(words) + marked > len(values) / 2 + 1:
-                notes.append(
-                    f"Values of '{name}' that are not plain numbers: {examples(words)}. So each "
-                    "value is taken as a category. For numbers, correct or empty those cells."
+                note = (
+                    f"Values of '{name}' that are not plain numbers: {QUOTED}. So each value is "
+                    "taken as a category. For numbers, correct or empty those cells."
                 )
+                notes.append(quoting(note, examples(words)))
     return list(dict.fromkeys(notes))
 
 

@@ -13,6 +13,7 @@ from evenface.datasets.rfw import RACES
 from evenface.datasets.sheets import read_sheet
 from evenface.datasets.values import flags
 from evenface.errors import InputError
+from evenface.notes import QUOTED, quoting
 
 WHO = ("identity", "path", "face_name_align")
 SEX = ("sex", "gender")
@@ -36,8 +37,11 @@ def read(settings: Mapping[str, Any]) -> Dataset:
     votes = _votes(settings, identities, files, notes)
     if undecided := [identity for identity in identities if not votes[identity]]:
         notes.append(
-            f"Identities with no sex in the table, or a tie: {len(undecided):,} "
-            f"({examples(undecided)}). Their sex is unknown."
+            quoting(
+                f"Identities with no sex in the table, or a tie: {len(undecided):,} "
+                f"({QUOTED}). Their sex is unknown.",
+                examples(undecided),
+            )
         )
     sexes = {name: "male" if vote > 0 else "female" for name, vote in votes.items() if vote}
     people = Demographics(settings["group_by"])
@@ -74,10 +78,9 @@ def _votes(
             "and cuts a name at its first dot, copy m.01ab/7.jpg to m_01ab--7.jpg first.",
         )
     if unmatched:
-        notes.append(
-            f"Rows of {sheet.file.name} that name no single identity of the data set: "
-            f"{len(unmatched):,} ({examples(unmatched)})."
-        )
+        what = f"that name no single identity of the data set: {len(unmatched):,}"
+        told = f"{sheet.file.name} {what} ({examples(unmatched)})"
+        notes.append(quoting(f"Rows of {QUOTED}.", told, f"the table {what}"))
     if sex == "gender" and who == "face_name_align":
         notes.append("Sex is as FairFace predicted it, by a majority of each person's photos.")
     return votes

@@ -12,6 +12,7 @@ from evenface.core import rates
 from evenface.datasets.labels import examples
 from evenface.datasets.records import Dataset, Pair
 from evenface.errors import InputError
+from evenface.notes import QUOTED, of_file
 
 BEYOND_CHANCE = 3
 """An AUROC differs from chance when it lies this many standard errors from a half."""
@@ -35,17 +36,19 @@ def check_scores(source: str, pairs: Sequence[Pair], higher_is_same: bool) -> li
     auroc, error = _auroc(scores, same)
     if auroc < 0.5:
         kind, side = ("distances", "higher") if higher_is_same else ("similarities", "lower")
-        message = (
-            f"The scores in {source} look like {kind}: {side} scores go with impostors (AUROC "
-            f"{auroc:.3f}). Set `higher_is_same: {str(not higher_is_same).lower()}`, or check that "
-            "`same` is 1 for one person."
+        message = of_file(
+            f"The scores in {QUOTED} look like {kind}: {side} scores go with impostors "
+            f"(AUROC {auroc:.3f}). Set `higher_is_same: {str(not higher_is_same).lower()}`, or "
+            "check that `same` is 1 for one person.",
+            source,
         )
         if 0.5 - auroc > BEYOND_CHANCE * error:
             raise InputError(" ".join([message, *notes]))
         notes.append(message)
     advice = "They may be in another order than their labels, or come from another column."
     group = [groups.of_pair(pair.group_a, pair.group_b) for pair in scored]
-    return notes + _at_chance(f"The scores in {source}", scores, same, group, advice)
+    doubts = _at_chance(scores, same, group, advice)
+    return notes + [of_file(f"The scores in {QUOTED} {one}", source) for one in doubts]
 
 
 def check_vectors(dataset: Dataset, vectors: np.ndarray) -> list[str]:
@@ -62,7 +65,8 @@ def check_vectors(dataset: Dataset, vectors: np.ndarray) -> list[str]:
         return []
     same = np.array([pair[2] for pair in sample], dtype=bool)
     advice = "They may be in another order than the rows of the table."
-    return _at_chance("The vectors", scores, same, [pair[3] for pair in sample], advice)
+    doubts = _at_chance(scores, same, [pair[3] for pair in sample], advice)
+    return [f"The vectors {one}" for one in doubts]
 
 
 def _sampled_pairs(dataset: Dataset) -> list[tuple[int, int, int, str]]:
@@ -103,12 +107,12 @@ def _auroc(scores: np.ndarray, same: np.ndarray) -> tuple[float, float]:
 
 
 def _at_chance(
-    what: str, scores: np.ndarray, same: np.ndarray, group: Sequence[str], advice: str
+    scores: np.ndarray, same: np.ndarray, group: Sequence[str], advice: str
 ) -> list[str]:
-    """Return a note if everyone is at chance, or else the groups that clearly are."""
+    """Return the end of a note if everyone is at chance, or else the groups that clearly are."""
     auroc, error = _auroc(scores, same)
     if auroc < USELESS or auroc < min(USEFUL, 0.5 + BEYOND_CHANCE * error):
-        return [f"{what} do little or no better than chance (AUROC {auroc:.3f}). {advice}"]
+        return [f"do little or no better than chance (AUROC {auroc:.3f}). {advice}"]
     code = {name: index for index, name in enumerate(set(group))}
     codes = np.array([code[name] for name in group])
     found = []
@@ -116,7 +120,7 @@ def _at_chance(
         auroc, error = _auroc(scores[codes == code[name]], same[codes == code[name]])
         if auroc < USELESS and auroc + 2 * error < USEFUL:
             found.append(name)
-    note = f"{what} do little or no better than chance in {examples(found)}. {advice}"
+    note = f"do little or no better than chance in {examples(found)}. {advice}"
     return [note] if found else []
 
 
@@ -145,8 +149,12 @@ def _failure_codes(source: str, scores: np.ndarray, same: np.ndarray) -> list[st
         for code, count in zip(codes, counts[far], strict=True)
     )
     return [
-        f"In {source}, {found}, {where} every other score ({others[0]:g} to {others[-1]:g}). If "
-        f"that marks a failed comparison, set `failed_scores: [{', '.join(codes)}]`."
+        of_file(
+            f"In {QUOTED}, {found}, {where} every other score ({others[0]:g} to "
+            f"{others[-1]:g}). If that marks a failed comparison, set `failed_scores: "
+            f"[{', '.join(codes)}]`.",
+            source,
+        )
     ]
 
 

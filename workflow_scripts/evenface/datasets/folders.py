@@ -8,6 +8,7 @@ from evenface.datasets.labels import GroupNames, examples
 from evenface.datasets.paths import ImageFolder
 from evenface.datasets.records import Dataset, Photo
 from evenface.errors import InputError
+from evenface.notes import QUOTED, quoting
 
 # The last two cannot be decoded, but they are photos: listing them gets them counted as failures.
 PHOTO_SUFFIXES = (
@@ -48,10 +49,8 @@ def list_photos(folder: ImageFolder) -> tuple[dict[str, str], list[str]]:
             others.append(name)
         elif files.setdefault(name, file) != file:
             raise InputError(f"Two files in {folder.root} are both spelt {name}. Rename one.")
-    note = (
-        f"Files passed over, as their extension is not a photo's: {len(others):,} "
-        f"({examples(others)})."
-    )
+    start = f"Files passed over, as their extension is not a photo's: {len(others):,}"
+    note = quoting(f"{start} ({QUOTED}).", examples(others))
     return files, [note] if others else []
 
 

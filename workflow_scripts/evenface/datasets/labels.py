@@ -9,6 +9,7 @@ from evenface.datasets.records import Photo
 from evenface.datasets.sheets import Sheet, column_key
 from evenface.datasets.values import MISSING, names
 from evenface.errors import InputError, suggest
+from evenface.notes import QUOTED, quoting
 
 
 class GroupNames:
@@ -122,17 +123,27 @@ def label_notes(labels: Counter[tuple[str, str]], grouped: bool) -> list[str]:
             unnamed[identity] += count
     if repeated := [identity for identity, count in unnamed.items() if count > 1]:
         notes.append(
-            f"Identities that look like a missing value: {examples(repeated)}. Each is taken as "
-            "one person. If it stands for people who are not known, remove those rows."
+            quoting(
+                f"Identities that look like a missing value: {QUOTED}. Each is taken "
+                "as one person. If it stands for people who are not known, remove those rows.",
+                examples(repeated),
+            )
         )
     if shared := [identity for identity, its in groups_of.items() if len(its) > 1]:
         notes.append(
-            f"Identities under more than one group: {len(shared):,} ({examples(shared)}). Each is "
-            "taken as one person. If they are different people, give them different names."
+            quoting(
+                f"Identities under more than one group: {len(shared):,} ({QUOTED}). "
+                "Each is taken as one person. If they are different people, give them different "
+                "names.",
+                examples(shared),
+            )
         )
     if alike := [name for ways in spellings.values() if len(ways) > 1 for name in ways]:
         notes.append(
-            f"Identities that differ only in case: {len(alike):,} ({examples(alike)}). They are "
-            "taken as different people. If they are one, spell them alike."
+            quoting(
+                f"Identities that differ only in case: {len(alike):,} ({QUOTED}). "
+                "They are taken as different people. If they are one, spell them alike.",
+                examples(alike),
+            )
         )
     return notes

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evenface.datasets.paths import ImageFolder
 from evenface.datasets.records import Dataset, Pair, Photo
+from evenface.notes import QUOTED, quoting
 
 Listed = tuple[Photo, Photo, int, int]
 """Two photos, whether they show one person, and their fold."""
@@ -21,7 +22,10 @@ def from_list(folder: ImageFolder, listed: Iterable[Listed], file: str | Path) -
     folder.expect(dataset.photos, file)
     if odd := [pair for pair in pairs if pair.contradicts_itself()]:
         dataset.notes.append(
-            f"Pairs whose label goes against their names: {len(odd):,} (the first is "
-            f"{odd[0].path_a} with {odd[0].path_b}). The list's label is used."
+            quoting(
+                f"Pairs whose label goes against their names: {len(odd):,} (the "
+                f"first is {QUOTED}). The list's label is used.",
+                f"{odd[0].path_a} with {odd[0].path_b}",
+            )
         )
     return dataset

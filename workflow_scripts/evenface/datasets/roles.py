@@ -9,6 +9,7 @@ from evenface.datasets.labels import examples
 from evenface.datasets.records import Dataset, Pair
 from evenface.datasets.sheets import column_key
 from evenface.errors import InputError, suggest
+from evenface.notes import QUOTED, quoting
 from evenface.protocol.roles import ENROLMENT, NEITHER, PROBE
 
 
@@ -29,8 +30,11 @@ def assign_roles(dataset: Dataset, asked: Mapping[str, Any]) -> None:
     dataset.roles = _roles_of(values, asked)
     if others := [v for v, role in zip(values, dataset.roles, strict=True) if role == NEITHER]:
         dataset.notes.append(
-            f"Photos that are neither for enrolment nor probes: {len(others):,} of {len(values):,} "
-            f"({column}: {examples(set(others))}). They enter no pair."
+            quoting(
+                f"Photos that are neither for enrolment nor probes: {len(others):,} "
+                f"of {len(values):,} ({column}: {QUOTED}). They enter no pair.",
+                examples(set(others)),
+            )
         )
     if dataset.pairs:
         role = {photo.path: own for photo, own in zip(dataset.photos, dataset.roles, strict=True)}

@@ -15,6 +15,7 @@ from evenface.datasets.sheets import Sheet, column_key, read_rows, read_sheet
 from evenface.datasets.user_pairs import check_same, folds_if_given
 from evenface.datasets.values import MISSING, names, numbers, same_flags
 from evenface.errors import InputError
+from evenface.notes import QUOTED, of_file, quoting
 
 REMEDY = "If the comparison failed, leave the cell empty, or list a number under `failed_scores`."
 CLASS_FILES = ("genuine", "impostor")
@@ -84,14 +85,20 @@ def _scores(sheet: Sheet, failed: Sequence[float], notes: list[str]) -> list[flo
     values = numbers(sheet, "score", REMEDY, MISSING)
     if rows := [row for row, value in zip(sheet.numbers, values, strict=True) if math.isnan(value)]:
         notes.append(
-            f"Pairs with a missing score: {len(rows):,} of {len(values):,} (the first in "
-            f"{sheet.file.name}, row {rows[0]}). They are counted as failed comparisons."
+            of_file(
+                f"Pairs with a missing score: {len(rows):,} of {len(values):,} (the "
+                f"first in {QUOTED}, row {rows[0]}). They are counted as failed comparisons.",
+                sheet.file.name,
+            )
         )
     empty = sheet.numbers[-1] - sheet.numbers[0] + 1 - len(values)
     if empty and sheet.columns == ["score"]:
         notes.append(
-            f"Lines among the scores of {sheet.file.name} that were passed over: {empty:,}. If an "
-            "empty line is a failed comparison, write `nan` there."
+            of_file(
+                f"Lines among the scores of {QUOTED} that were passed over: {empty:,}. "
+                "If an empty line is a failed comparison, write `nan` there.",
+                sheet.file.name,
+            )
         )
     return [None if math.isnan(value) or value in failed else value for value in values]
 
@@ -122,8 +129,11 @@ def _identities(sheet: Sheet, notes: list[str]) -> list[list[str]]:
     if (any(a) or any(b)) and not (all(a) and all(b)):
         blank = [row for row, *both in zip(sheet.numbers, a, b, strict=True) if not all(both)]
         notes.append(
-            f"Pairs with an empty identity: {len(blank):,} (the first in {sheet.file.name}, row "
-            f"{blank[0]}). Each such person is taken to appear in that pair alone."
+            of_file(
+                f"Pairs with an empty identity: {len(blank):,} (the first in {QUOTED}, "
+                f"row {blank[0]}). Each such person is taken to appear in that pair alone.",
+                sheet.file.name,
+            )
         )
     return [a, b]
 
@@ -133,8 +143,12 @@ def _groups(sheet: Sheet, group_by: list[str], notes: list[str]) -> list[list[st
     if not sided and group_by == ["group"] and not any(sheet.cells.get("group", ())):
         group_by = []
         notes.append(
-            f"{sheet.file.name} has no column 'group' with values, so no groups are compared. "
-            "If it goes by another name, set `group_by`."
+            quoting(
+                f"{QUOTED} has no column 'group' with values, so no groups are "
+                "compared. If it goes by another name, set `group_by`.",
+                sheet.file.name,
+                "The file",
+            )
         )
     known = GroupNames()
     if sided:

@@ -12,6 +12,7 @@ from evenface.datasets.sheets import Sheet, column_key, read_sheet
 from evenface.datasets.values import MISSING, numbers
 from evenface.errors import InputError
 from evenface.facial_hair.attributes import BEARD_AREAS
+from evenface.notes import QUOTED, quoting
 
 _AREAS = {"": ""} | {
     spelling: code for code, name in BEARD_AREAS.items() for spelling in (code.casefold(), name)
@@ -50,10 +51,14 @@ def read_beard_areas(file: Path, photos: Sequence[Photo]) -> tuple[list[BeardAre
             f"({examples(photo.path for photo in photos)}). Write them as the data set does."
         )
     notes = [
-        f"{what}: {len(paths):,} ({examples(paths)}). They are left out of the beard-area study."
+        quoting(
+            f"{QUOTED}. They are left out of the beard-area study.",
+            f"{what.format(file.name)}: {len(paths):,} ({examples(paths)})",
+            f"{what.format('the table of beard areas')}: {len(paths):,}",
+        )
         for what, paths in {
-            f"Paths in {file.name} that are no photo of the data set": strangers,
-            f"Photos that {file.name} does not list": {p.path for p in photos} - found.keys(),
+            "Paths in {} that are no photo of the data set": strangers,
+            "Photos that {} does not list": {p.path for p in photos} - found.keys(),
         }.items()
         if paths
     ]

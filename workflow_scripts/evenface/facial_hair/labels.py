@@ -14,6 +14,7 @@ from evenface.datasets.sheets import Sheet, column_key, read_sheet
 from evenface.datasets.values import YES_NO, flags
 from evenface.errors import InputError
 from evenface.facial_hair.attributes import HEADERS
+from evenface.notes import QUOTED, quoting
 
 SPLITS = ("train", "val", "test")
 """Partitions 0, 1 and 2, and the folders that the authors' script sorts them into."""
@@ -70,8 +71,11 @@ def notes(photos: Sequence[Labelled]) -> list[str]:
         return []
     each = ", ".join(f"{sum(p.split == split for p in absent):,} in {split}" for split in SPLITS)
     return [
-        f"Facial-hair photos that are listed but absent: {len(absent):,} of {len(photos):,} "
-        f"({each}; {examples(photo.name for photo in absent)}). They are left out."
+        quoting(
+            f"Facial-hair photos that are listed but absent: {len(absent):,} of "
+            f"{len(photos):,} ({each}; {QUOTED}). They are left out.",
+            examples(photo.name for photo in absent),
+        )
     ]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evenface.analyses import registry
+from evenface.anonymity.pseudonyms import for_passing_on
 from evenface.calibrators.catalogue import CUSTOM
 from evenface.calibrators.production import load
 from evenface.core.settings import Counting
@@ -36,6 +37,7 @@ def run(job: Exhibits) -> None:
 def _calibration(job: Exhibits, study: Path, figures: Path) -> Chapter:
     analyses = [registry()[name] for name in job.analyses]
     results = studies.read_results(study, analyses, Counting(**job.counting), job.cosine)
+    results = for_passing_on(results, job.pseudonyms)
     shipped = [
         load(study / "calibrators" / f"{name}.safetensors", None, CUSTOM.get(name))
         for name in results.calibrators

@@ -1,5 +1,6 @@
 """Write the explorer."""
 
+from evenface.anonymity.pseudonyms import for_passing_on
 from evenface.core.results import Results
 from evenface.core.settings import Counting
 from evenface.files import replacing
@@ -15,6 +16,7 @@ def run(job: Explore) -> None:
     studies = []
     for (dataset, model, cosine), files in zip(job.studies, job.tables, strict=True):
         tables = {name: read_table(file) for name, file in files.items()}
-        studies.append(Results.of(dataset, model, tables, Counting(), cosine))
+        results = Results.of(dataset, model, tables, Counting(), cosine)
+        studies.append(for_passing_on(results, job.pseudonyms))
     with replacing(job.page) as scratch:
         scratch.write_text(render(job.title, studies, [DEMO] * job.demo), encoding="utf-8")

@@ -8,6 +8,7 @@ from importlib.metadata import version
 import pandas as pd
 
 import evenface
+from evenface.config.load import PATH_KEYS
 from evenface.faces.embeddings_file import read_model
 from evenface.report.exhibits import Cell, Table
 from evenface.steps.tables import read_csv
@@ -22,9 +23,11 @@ def provenance(plan: Plan) -> Table:
     facts = [
         ("evenface", f"{evenface.__version__}, on Python {platform.python_version()}"),
         ("Statistics", libraries),
-        *((file, f"SHA-256 {checksum}") for file, checksum in plan.files.items()),
+        *((what, f"SHA-256 {checksum}") for what, checksum in _files(plan)),
         *(fact for name in plan.datasets for fact in _of_photos(plan, name)),
     ]
+    if plan.config["report"].get("anonymise"):
+        facts.append(("Names", "People and photos go by pseudonyms, and paths are withheld"))
     caption = (
         "The checksum of a set of photos is that of their own checksums, as faces.csv lists them, "
         "joined in order. The same inputs and seed give the same tables on the same machine."
@@ -32,6 +35,19 @@ def provenance(plan: Plan) -> Table:
     rows = [[Cell.name(what), Cell.name(fact)] for what, fact in facts]
     headings = {"item": "Item", "record": "Record"}
     return Table("provenance", "Inputs, weights and versions", caption, headings, rows, names=2)
+
+
+def _files(plan: Plan) -> Iterator[tuple[str, str]]:
+    """Yield each input's path and checksum. An anonymised report says what it is for instead."""
+    uses = {
+        own[key]: f"{name}: {key}" + f" of {system}" * bool(system)
+        for name, dataset in plan.config["datasets"].items()
+        for system, own in [*dataset.get("systems", {}).items(), ("", dataset)]
+        for key in filter(own.__contains__, PATH_KEYS)
+    }
+    anonymise = plan.config["report"].get("anonymise")
+    for file, checksum in plan.files.items():
+        yield uses.get(file, "A further input") if anonymise else file, checksum
 
 
 def _of_photos(plan: Plan, name: str) -> Iterator[tuple[str, str]]:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evenface.analyses import asked_for
+from evenface.anonymity.listing import config_listing
+from evenface.anonymity.pseudonyms import for_passing_on, tables_for_passing_on
 from evenface.config.systems import settings_of
 from evenface.core.names import RESULTS_VERSION
 from evenface.core.settings import Counting
@@ -54,6 +56,8 @@ def run(job: WriteReport) -> None:
         for name, dataset in plan.datasets.items()
         if dataset.folds and len(dataset.models) > 1
     }
+    judged = [for_passing_on(results, job.pseudonyms) for results in judged]
+    of_datasets = {k: tables_for_passing_on(own, job.pseudonyms) for k, own in of_datasets.items()}
     chapters: list[Chapter] = []
     for name, dataset in plan.datasets.items():
         chapters += _studies(plan, name)
@@ -65,7 +69,7 @@ def run(job: WriteReport) -> None:
     if judged:
         chapters.append(overview(judged, of_datasets))
     record = Section("", [provenance(plan)])
-    listing = {"The config, with its defaults": json.dumps(config, indent=2, ensure_ascii=False)}
+    listing = {"The config, with its defaults": config_listing(config)}
     chapters.append(Chapter("How this was made", [record], listings=listing))
 
     write_tables(chapters, job.tables, names=config["report"].get("names", {}))

@@ -37,6 +37,8 @@ class DatasetPlan:
     """For each study, the first one that has the same source of beard areas."""
     systems: dict[str, "DatasetPlan"] = field(default_factory=dict)
     """If its models are systems, the plan of each, as if that were a data set of its own."""
+    name_columns: list[str] = field(default_factory=list)
+    """With `report.anonymise`, the columns whose values get pseudonyms."""
 
     def under(self, model: str | None) -> "DatasetPlan":
         """Return the data set as one of its models has it."""

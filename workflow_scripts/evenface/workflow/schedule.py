@@ -21,6 +21,7 @@ from evenface.workflow.jobs import (  # noqa: F401 - they fill RULES
     explore,
     faces,
     facial_hair,
+    passing_on,
     prepare,
     report,
 )

@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from evenface.anonymity.columns import name_columns, name_notes
 from evenface.config.load import PATH_KEYS, load_config
 from evenface.config.systems import each_system
 from evenface.datasets.breakdowns import check_beard_areas, own_columns
@@ -16,9 +17,19 @@ from evenface.datasets.records import Dataset
 from evenface.datasets.systems import read_systems
 from evenface.errors import InputError, about, without_traceback
 from evenface.files import write_if_changed
+from evenface.notes import anonymous, prefixed
 from evenface.protocol.folds import check_enough
 from evenface.protocol.limits import check_pair_count
-from evenface.workflow import checks, checksums, facial_hair, inputs, leftovers, lock, source
+from evenface.workflow import (
+    checks,
+    checksums,
+    facial_hair,
+    inputs,
+    leftovers,
+    lock,
+    passing_on,
+    source,
+)
 from evenface.workflow.checksums import checksum, checksum_of, recall
 from evenface.workflow.plan import EXTERNAL, PLAN, DatasetPlan, Plan
 from evenface.workflow.schedule import Schedule
@@ -61,6 +72,7 @@ class Run(Schedule):
                 print(f"evenface: data set '{name}': {note}", file=sys.stderr)
         for note in plan.notes:
             print(f"evenface: {note}", file=sys.stderr)
+        self.unwritten |= passing_on.anonymise(plan)
         super().__init__(plan)
         self.unwritten |= self.settings() | {PLAN: json.dumps(asdict(plan), indent=1).encode()}
 
@@ -85,7 +97,8 @@ class Run(Schedule):
             lists = inputs.photo_lists(dataset, folder, config["photos_per_job"], not planned.made)
             planned.shards = [Path(file).stem for file in lists]
             tables |= lists
-        if key:
+        reworded = config["report"].get("anonymise") and anonymous(planned.notes) != planned.notes
+        if key and not reworded:  # JSON keeps only one wording of a note
             written = {file: checksum_of(content) for file, content in tables.items()}
             reading = {"key": key, "tables": written, "plan": asdict(planned)}
             tables["reading.json"] = json.dumps(reading, indent=1).encode()
@@ -99,6 +112,7 @@ class Run(Schedule):
         results = self.plan.results
         if executes:
             lock.claim_for_run(results)
+            passing_on.clear_earlier(self.plan, self.everything.outputs)
             for name, dataset in self.plan.datasets.items():
                 folders = [name, *(f"{name}/{system}" for system in dataset.systems)]
                 if any(inputs.loses_photos(results, own, self.unwritten) for own in folders):
@@ -158,7 +172,9 @@ def _plan_systems(name: str, config: Mapping[str, Any]) -> tuple[DatasetPlan, di
         photos=sum(own.photos for own in plans.values()),
         pairs=sum(own.pairs for own in plans.values()),
         folds=min(own.folds for own in plans.values()),
-        notes=[f"{system}: {note}" for system, own in plans.items() for note in own.notes],
+        notes=[
+            prefixed(f"{system}: ", note) for system, own in plans.items() for note in own.notes
+        ],
     )
     return whole, tables
 
@@ -186,6 +202,7 @@ def _plan_dataset(
                 raise
             pairs = folds = 0
             notes.append(f"No pairs are made. {error}")
+    names = name_columns(dataset, settings, config["report"])
     return DatasetPlan(
         gives=kind.gives,
         models=settings.get("models", [EXTERNAL]),
@@ -197,7 +214,8 @@ def _plan_dataset(
         listed=bool(dataset.pairs),
         made=kind.made_by is not None,
         detector=settings.get("detector"),
-        notes=notes,
+        notes=notes + name_notes(names),
+        name_columns=names,
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from evenface.workflow.context import Context
 from evenface.workflow.declare import Cost, Job, reads_from, rule, setting, writes
 from evenface.workflow.jobs.paths import STUDY
+from evenface.workflow.passing_on import key_file
 from evenface.workflow.plan import DEMO_FORMATS
 
 FILES = "metrics.csv", "operating_points.csv", "gaps.csv", "work/error_curves.parquet"
@@ -27,6 +28,7 @@ def _files(at: Context) -> list[dict[str, str]]:
 )
 class Explore(Job):
     tables: list[dict[str, Path]] = reads_from(_files)
+    pseudonyms: Path | None = reads_from(key_file)
     page: Path = writes("explore.html")
     studies: list[tuple[str, str, bool]] = setting(
         lambda at: [

@@ -21,8 +21,9 @@ from evenface.workflow.declare import (
 )
 from evenface.workflow.jobs import paths
 from evenface.workflow.jobs.paths import STUDY
+from evenface.workflow.passing_on import key_file
 
-REPORTED = ("faces", "embeddings", "calibration", "classifiers", "beards", "exhibits")
+REPORTED = ("faces", "embeddings", "calibration", "classifiers", "beards", "exhibits", "pseudonyms")
 ANALYSES = [f"evenface.analyses.{name}" for name in registry()]
 DRAWN_WITH = [
     *("evenface.report.audit_sections", "evenface.report.study_sections"),
@@ -64,6 +65,7 @@ class Exhibits(Job):
     figures: Path = writes(f"{STUDY}/figures/")
     tables: Path = writes(f"{STUDY}/tables/")
     chapters: Path = writes(f"{STUDY}/work/chapters.json")
+    pseudonyms: Path | None = reads_from(key_file)
     judged: bool = setting(lambda at: at.dataset.folds > 0)
     analyses: list[str] = setting(lambda at: [one.name for one in asked_for(at.config)])
     cosine: bool = setting(lambda at: at.dataset.gives != "scores")
@@ -94,6 +96,7 @@ class ClassifierExhibits(Job):
 )
 class WriteReport(Job):
     results: list[Path] = reads_from(lambda at: at.results(*REPORTED))
+    pseudonyms: Path | None = reads_from(key_file)
     page: Path = writes("report.html")
     summary: Path = writes("summary.json")
     tables: Path = writes("tables/")

@@ -33,27 +33,37 @@ SIDE = 256
 PEER_FILES = ("det_500m.onnx", "arcface_mbf.onnx")
 
 
+SET_UPS = {
+    "insightface in a loop over the photos": "loop",
+    "the same, with ONNX Runtime's idle threads asleep": "asleep",
+    "insightface in a thread for each core": "threads",
+}
+"""The first is as its documentation has it. The others tune it for several cores."""
+
+
 @cache
-def _analysis(pack: Path, side: int | None, threads: int):
+def _analysis(pack: Path, set_up: str):
     from insightface.app import FaceAnalysis
 
     # By default ONNX Runtime counts the machine's cores, not those that this process may use.
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1 if set_up == "threads" else cores()
+    if set_up == "asleep":  # or the detector's threads spin while the model's have work
+        options.add_session_config_entry("session.force_spinning_stop", "1")
     analysis = FaceAnalysis(str(pack), providers=["CPUExecutionProvider"], sess_options=options)
-    analysis.prepare(det_size=side and (side, side))
+    analysis.prepare(det_size=(SIDE, SIDE))
     return analysis
 
 
-def their_vectors(pack: Path, files: list[Path], side: int | None, in_threads: bool) -> np.ndarray:
-    """Run insightface on one photo after another, or on as many at once as there are cores."""
-    analysis = _analysis(pack, side, 1 if in_threads else cores())
+def their_vectors(pack: Path, files: list[Path], set_up: str) -> np.ndarray:
+    """Return insightface's unit vector for the main face of each photo."""
+    analysis = _analysis(pack, set_up)
 
     def vector(file: Path) -> np.ndarray:
         [face] = analysis.get(cv2.imread(str(file)), max_num=1)
         return face.normed_embedding
 
-    with ThreadPoolExecutor(cores() if in_threads else 1) as pool:
+    with ThreadPoolExecutor(cores() if set_up == "threads" else 1) as pool:
         return np.array(list(pool.map(vector, files)))
 
 
@@ -94,23 +104,19 @@ def run() -> Iterator[Ratio]:
         for name in PEER_FILES:
             shutil.copy(weights / name, scratch)
         theirs = partial(peer, their_vectors, Path(scratch))
-        agreement = np.median((ours() * theirs(files, SIDE, False)).sum(axis=1))
+        agreement = np.median((ours() * theirs(files, "threads")).sum(axis=1))
         assert agreement > 0.9, "The two sides do not embed the same faces."
         print(f"The two sides' vectors of a photo have a median cosine of {agreement:.3f}.")
-        sides = [("insightface with the same detector size", SIDE, False, 1.5, 5)]
-        if cores() > 1:
-            sides += [("the same, given a thread of photos for each core", SIDE, True, None, 3)]
-        sides += [("insightface with its default detector sizes", None, False, None, 1)]
-        for beside, side, in_threads, target, rounds in sides:
-            theirs(files[:4], side, in_threads)
+        for beside, set_up in list(SET_UPS.items())[: 1 if cores() == 1 else None]:
+            theirs(files[:4], set_up)
             yield compare(
                 "Photos to embeddings, retinaface_mobilenet and arcface_mbf",
                 beside,
                 ours,
-                partial(theirs, files, side, in_threads),
-                target,
-                len(files),
-                rounds,
+                partial(theirs, files, set_up),
+                target=1.5 if set_up == "loop" else None,
+                items=len(files),
+                rounds=3,
                 warm_up=False,
                 clock=peer.clock,
             )

@@ -76,6 +76,10 @@ def test_photos_of_neither_role_change_nothing_and_are_counted():
         # The jackknife's factor (n - 1) / n counts everyone with an embedding.
         limits = whole.tables[name].filter(regex="_low|_high").columns
         one, other = whole.tables[name], without.tables[name]
+        # These follow from the same variance, and are rounded up to two digits.
+        people = one.filter(like="people_for_precision").columns
+        pd.testing.assert_frame_equal(one[people], other[people], rtol=0.1)
+        one, other = one.drop(columns=people), other.drop(columns=people)
         pd.testing.assert_frame_equal(one.drop(columns=limits), other.drop(columns=limits))
         pd.testing.assert_frame_equal(one[limits], other[limits], rtol=0.002, atol=1e-5)
     assert f"neither for enrolment nor probes: {(~kept).sum()} of {len(kept)}" in repr(whole)

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from evenface.calibrators.catalogue import CALIBRATORS, create
-from evenface.calibrators.cohort import _inputs
+from evenface.calibrators.cohort import score_inputs
 from evenface.calibrators.tempered import fit_line, line_logits
 from evenface.core.rates import auroc
 from evenface.errors import InputError
@@ -44,7 +44,7 @@ def test_the_inputs_are_mean_scores_against_the_nearest_other_people(pairs):
         ]
         expected.append([score, *means])
     arrays = create("cohort").fit(PAIRS, SAME).arrays()
-    np.testing.assert_allclose(_inputs(arrays, pairs), expected, atol=1e-6)
+    np.testing.assert_allclose(score_inputs(arrays, pairs), expected, atol=1e-6)
 
 
 def test_beats_adaptive_calibration_where_crowding_is_not_linear_in_the_middle():

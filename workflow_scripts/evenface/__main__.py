@@ -16,8 +16,22 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"evenface {__version__}")
     commands = top.add_subparsers(dest="command", required=True)
 
-    init = commands.add_parser("init", help="write a commented config")
-    init.add_argument("file", nargs="?", type=Path, default=Path("config.yaml"))
+    init = commands.add_parser("init", help="write a config for your data, or the demo's")
+    init.add_argument(
+        "file",
+        nargs="?",
+        default="config.yaml",
+        help="a table of scores or photos, a folder of photos, or a name for the demo's config",
+    )
+    init.add_argument("--output", type=Path, help="the config to write, in place of config.yaml")
+    init.add_argument("--images", type=Path, help="the folder where the table's paths start")
+    init.add_argument("--embeddings", type=Path, help="a file with a vector for each of its rows")
+    init.add_argument("--impostor", type=Path, help="impostor scores, if `file` has genuine ones")
+    init.add_argument(
+        "--columns", nargs="+", action="extend", metavar="OURS=YOURS", help="such as score=sim"
+    )
+    init.add_argument("--group-by", nargs="*", metavar="COLUMN", help="what makes the groups")
+    init.add_argument("--header", nargs="+", metavar="NAME", help="for a file that has none")
 
     commands.add_parser(
         "run", help="run ./config.yaml, or else the demo; further arguments go to Snakemake"
@@ -53,7 +67,8 @@ def main() -> None:
     else:
         options = vars(parser().parse_args())
     command = options.pop("command")
-    with without_traceback(f"running `{command}`", "Install evenface with its `networks` extra."):
+    extra = "statistics" if command == "init" else "networks"
+    with without_traceback(f"running `{command}`", f"Install evenface with its `{extra}` extra."):
         import_module(f"evenface.commands.{command}").run(**options)
 
 

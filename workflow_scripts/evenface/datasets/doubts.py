@@ -24,6 +24,10 @@ MOST_CODES = 5
 """The distinct values at each end of the scale that are examined as codes of failure."""
 
 
+class WrongWay(InputError):
+    """The scores clearly go against `higher_is_same`."""
+
+
 def check_scores(source: str, pairs: Sequence[Pair], higher_is_same: bool) -> list[str]:
     """Refuse scores that clearly go the wrong way, and return notes on doubtful ones."""
     scored = [pair for pair in pairs if pair.score is not None]
@@ -43,7 +47,7 @@ def check_scores(source: str, pairs: Sequence[Pair], higher_is_same: bool) -> li
             source,
         )
         if 0.5 - auroc > BEYOND_CHANCE * error:
-            raise InputError(" ".join([message, *notes]))
+            raise WrongWay(" ".join([message, *notes]))
         notes.append(message)
     advice = "They may be in another order than their labels, or come from another column."
     group = [groups.of_pair(pair.group_a, pair.group_b) for pair in scored]

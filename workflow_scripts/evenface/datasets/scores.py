@@ -54,7 +54,7 @@ def _read_file(settings: Mapping[str, Any], key: str, named: list[str]) -> Sheet
     sided = [f"{name}_{side}" for name in ("path", "identity", *named) for side in "ab"]
     if key == "pairs":
         required.insert(1, ("same", "identity_a"))
-    elif not header and not isinstance(file, Sheet) and _bare_numbers(Path(file)):
+    elif not header and not isinstance(file, Sheet) and bare_numbers(Path(file)):
         header = ["score"]
     optional = ["fold", *named, *sided]
     return read_sheet(
@@ -62,7 +62,7 @@ def _read_file(settings: Mapping[str, Any], key: str, named: list[str]) -> Sheet
     )
 
 
-def _bare_numbers(file: Path) -> bool:
+def bare_numbers(file: Path) -> bool:
     """Say whether a file starts with one number a line, and no header."""
     for _, cells in read_rows(file)[1]:
         if (line := ",".join(cells or ()).strip(", ")) and not line.startswith("#"):

@@ -34,6 +34,10 @@ Rows = Iterator[tuple[int, list[str] | None]]
 """Each row's number, and its cells unless its quotation marks make no sense."""
 
 
+class MissingColumn(InputError):
+    """No row at the top of a table holds the columns that were asked for."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     """A table of text, held by column. `numbers` are its rows' numbers as an editor shows them."""
@@ -164,18 +168,18 @@ def read_sheet(
             nearest = max(nearest, keys, key=lambda row: (-len(absent(row)), len(row)))
     missing = ", ".join(" or ".join(map(repr, names)) for names in absent(nearest))
     if header:
-        raise InputError(f"`{header_key}` names no column {missing} of {name}. Name it there.")
+        raise MissingColumn(f"`{header_key}` names no column {missing} of {name}. Name it there.")
     if len(absent(nearest)) == len(wanted):
         separator, first = _layouts(file)[0]
         nearest = [*map(column_key, first)]
         example = ["..."] * (len(first) > len(wanted)) + [names[0] for names in wanted]
         if header_key and any(re.fullmatch(r"[-+.,\deE]*\d|.*\.\w+", cell) for cell in first):
-            raise InputError(
+            raise MissingColumn(
                 f"{name} has no column {missing}, and seems to have no header: it starts with "
                 f"{_described(separator, first)}. Name each column in the config, in their order, "
                 f"as in `{header_key}: [{', '.join(example)}]`."
             )
-    raise InputError(
+    raise MissingColumn(
         f"{name} has no column {missing}. Its header has: "
         f"{', '.join(filter(None, nearest))}. Add the column, or name yours in the "
         "config, as in `columns: {identity: subject_id}` or `group_by: [race]`."

@@ -37,16 +37,24 @@ def check_pair_count(counts: Counts, cap: int, impostors: str, probes: Counts | 
     return pairs
 
 
-def notes_on_small_groups(
-    counts: Counts, folds: int, seed: int, cap: int, probes: Counts | None = None
-) -> list[str]:
-    """Return warnings about the groups that get no pairs, or lose some for want of impostors."""
+def genuine_kept(
+    counts: Counts, folds: int, seed: int, cap: int, probes: Counts | None
+) -> tuple[Counter[str], Counter[str]]:
+    """Return each group's genuine pairs, and those for which their fold has impostor pairs."""
     wanted: Counter[str] = Counter()
     kept: Counter[str] = Counter()
     for (group, _), (own, impostors) in possible_pairs(counts, folds, seed, probes).items():
         genuine = sum(min(cap, pairs) for pairs in own)
         wanted[group] += genuine
         kept[group] += min(genuine, impostors)
+    return wanted, kept
+
+
+def notes_on_small_groups(
+    counts: Counts, folds: int, seed: int, cap: int, probes: Counts | None = None
+) -> list[str]:
+    """Return warnings about the groups that get no pairs, or lose some for want of impostors."""
+    wanted, kept = genuine_kept(counts, folds, seed, cap, probes)
     notes = []
     if absent := [f"'{group}'" for group in sorted(wanted) if not kept[group]]:
         notes.append(

@@ -79,7 +79,8 @@ def _watch(job: int, channel: socket.socket) -> NoReturn:
     def kill_with_run() -> None:
         with suppress(OSError):
             channel.recv(1)
-        os.kill(job, signal.SIGKILL)
+        with suppress(ProcessLookupError):  # the run also hangs up once the job has ended
+            os.kill(job, signal.SIGKILL)
 
     start = time.monotonic()
     threading.Thread(target=kill_with_run).start()

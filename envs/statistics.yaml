@@ -17,3 +17,5 @@ dependencies:
   - bokeh=3.10.0  # for its JavaScript, which goes into explore.html
   - jinja2=3.1.6
   - pillow=12.3.0
+  - fpdf2=2.8.7
+  - uharfbuzz=0.53.2  # fpdf2 shapes Arabic, Hebrew and Indic scripts with it

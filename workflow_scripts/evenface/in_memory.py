@@ -36,6 +36,7 @@ from evenface.files import replacing
 from evenface.notes import anonymous
 from evenface.protocol.folds import check_enough
 from evenface.report.exhibits import Chapter
+from evenface.report.front import Front, front_of
 from evenface.verdict.summary import summarise
 from evenface.workflow.checks import check_calibrators, check_search
 from evenface.workflow.plan import EXTERNAL
@@ -134,10 +135,18 @@ class Measurement:
             audits = self._audits()
             parts = [part for own in audits for part in own._chapters(Path(folder))]
             parts.append(chapters.overview([own._results for own in audits], self._spanning))
-            title = self._config["report"]["title"]
-            text = page.render(title=title, warnings=[], verdict=self.summary, chapters=parts)
+            front = self._front()
+            content = {"verdict": self.summary, "chapters": parts, "front": front}
+            text = page.render(title=front.title, warnings=front.warnings, **content)
         with replacing(Path(path)) as scratch:
             scratch.write_text(text, encoding="utf-8")
+
+    def write_brief(self, path: Path | str) -> None:
+        """Write the report's first screen as a PDF of two pages."""
+        from evenface.report.brief import brief
+
+        with replacing(Path(path)) as scratch:
+            scratch.write_bytes(brief(self._front()))
 
     def write_explorer(self, path: Path | str) -> None:
         """Write the explorer, one HTML file in which a reader can move the threshold."""
@@ -146,6 +155,9 @@ class Measurement:
         text = render(self._config["report"]["title"], [own._results for own in self._audits()])
         with replacing(Path(path)) as scratch:
             scratch.write_text(text, encoding="utf-8")
+
+    def _front(self) -> Front:
+        return front_of(self._config, self.summary, [own._results for own in self._audits()])
 
     def _audits(self) -> list["Measurement"]:
         return [self]

@@ -1,6 +1,7 @@
 """How metrics, calibrators and numbers are written for readers."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from evenface.groups import ALL
 EMPTY = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
 MOST_QUOTED = 3
+ONE_IN = re.compile(r"\b\d+ in \d+(?:,\d{3})*")
+"""Finds what `one_in` wrote."""
+ABOUT, THRESHOLD_DIGITS = "about ", 8
 QUESTIONS = {
     "who": "Who is failed?",
     "how_much": "By how much?",
@@ -104,6 +108,14 @@ def rate(target: float) -> str:
     return f"{100 * target:.10f}".rstrip("0").rstrip(".") + "%"
 
 
+def threshold(value: float) -> str:
+    """Return a threshold as it is if it is short, and else rounded, with a word that says so."""
+    if math.isnan(value):
+        return EMPTY
+    short = float(f"{value:.{THRESHOLD_DIGITS}g}")
+    return f"{short:.15g}" if short == value else f"{ABOUT}{float(f'{value:.6g}'):.15g}"
+
+
 def calibrator_label(name: str) -> str:
     """Return a calibrator's name as its paper writes it."""
     return "Raw score" if name == RAW else entry_of(name).label
@@ -172,4 +184,4 @@ def between(low: float, high: float) -> str:
     """Return an interval in the words of `one_in`. A lower limit near zero says nothing."""
     if not low > high / 1000:
         return f"at most {one_in(high)}"
-    return f"between {one_in(low)} and {one_in(high)}"
+    return f"{one_in(low)} to {one_in(high)}"

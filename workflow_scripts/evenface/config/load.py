@@ -36,6 +36,7 @@ RESULTS_OWN = (
     "work",
     "report.html",
     "explore.html",
+    "brief.pdf",
     "summary.json",
     "pseudonyms.csv",
 )

@@ -12,7 +12,7 @@ from evenface.core import names
 from evenface.core.names import POOLED, RAW
 from evenface.core.settings import Counting
 from evenface.groups import ALL, NOT_IN_GAPS
-from evenface.wording import percent, rate
+from evenface.wording import percent, rate, threshold
 
 BASELINE = names.BASELINE
 
@@ -57,7 +57,7 @@ class Where(NamedTuple):
     def title(self) -> str:
         """Its name in a sentence."""
         if self.in_use:
-            return f"your threshold of {self.threshold:.15g}"
+            return f"your threshold of {threshold(self.threshold)}"
         if self.instead is None:
             return f"an overall FMR of {rate(self.target)}"
         reached = percent(self.instead) if self.instead else "0"

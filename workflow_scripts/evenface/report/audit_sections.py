@@ -15,6 +15,7 @@ from evenface.report import audit_tables, cells, study_tables
 from evenface.report.builder import Builder
 from evenface.report.exhibits import Picture, Section, Table
 from evenface.report.figures import matrix, rates, style
+from evenface.report.thresholds import match_rule
 from evenface.verdict.causes import BY_SKIN_TONE, is_by_brightness
 
 Exhibits = Iterator[Table | Picture]
@@ -76,8 +77,8 @@ class AuditSections(Builder):
         caption = f"The dashed line is everyone's rate. {rates.KEY}"
         yield self._picture(f"rates{ending}", f"Error rates by {attribute}", caption, figure)
         for where, rows in points.items():
-            rule = f"{rows['match_rule'][ALL]} {float(rows['threshold'][ALL])!r}"
-            caption = f"A pair matches when its score is {rule}. {cells.INTERVALS}"
+            caption = f"A pair matches when its score is {match_rule(rows.loc[ALL])}."
+            caption += f" {cells.INTERVALS}"
             if rows.eval("abs(fmr * impostors - false_matches) > 0.5").any():
                 caption += " Pairs are weighted, so an FMR need not be the quotient of its counts."
             stem, body = (
@@ -89,7 +90,9 @@ class AuditSections(Builder):
     def _thresholds(self) -> Exhibits:
         caption = (
             "Both thresholds of a row decide these pairs alike. They come from the pairs that they "
-            "are measured on: on new people, each misses its target about half the time."
+            "are measured on: on new people, each misses its target about half the time. "
+            "Long numbers are shortened without changing a decision, unless they say 'about'. "
+            "operating_points.csv has every digit."
         )
         body = audit_tables.thresholds_for_targets(self.results)
         folded = not self.results.wheres[0].in_use

@@ -11,6 +11,7 @@ from evenface.groups import ALL
 from evenface.report import cells
 from evenface.report.exhibits import Cell, Table
 from evenface.report.study_tables import Body, rate_of
+from evenface.report.thresholds import shortened
 
 KINDS = {
     "false_match": "False match",
@@ -20,10 +21,8 @@ KINDS = {
 }
 
 
-def _exact(value: float, digits: int | None = None) -> Cell:
-    """A threshold keeps every digit: rounding it could admit all the ties beside it."""
-    text = repr(float(value)) if digits is None else f"{value:.{digits}g}"
-    return Cell(wording.EMPTY if math.isnan(value) else text, {"": value})
+def _rounded(value: float, digits: int) -> Cell:
+    return Cell(wording.EMPTY if math.isnan(value) else f"{value:.{digits}g}", {"": value})
 
 
 def thresholds_for_targets(results: Results) -> Body:
@@ -35,7 +34,10 @@ def thresholds_for_targets(results: Results) -> Body:
         rows.append(
             [
                 Cell(wording.rate(where.target), {"": where.target}),
-                *(_exact(point[column]) for column in ("threshold", "lowest_match")),
+                *(
+                    Cell(shortened(point, column), {"": point[column]})
+                    for column in ("threshold", "lowest_match")
+                ),
                 *(cells.measured(rate_of(point, name), name) for name in ("fmr", "fnmr")),
             ]
         )
@@ -58,8 +60,8 @@ def label_errors(table: pd.DataFrame) -> Body:
             [
                 Cell.name(KINDS[row.kind], row.kind),
                 *map(Cell.name, texts),
-                _exact(row.evidence, 3),
-                _exact(row.score, 4),
+                _rounded(row.evidence, 3),
+                _rounded(row.score, 4),
             ]
         )
     headings = {"kind": "Suspicion", "first": "Name or photo", "identity": "Name"}
@@ -96,7 +98,7 @@ def worst_errors(table: pd.DataFrame) -> Body:
             Cell.name(KINDS[row.kind], row.kind),
             Cell.name(row.path_a or row.identity_a),
             Cell.name(row.path_b or row.identity_b),
-            _exact(row.score, 5),
+            _rounded(row.score, 5),
         ]
         for row in table.itertuples()
     ]

@@ -16,6 +16,10 @@ from evenface.report.search_section import saved_thresholds
 from evenface.report.shipping_section import shipping_section
 from evenface.wording import calibrator_label
 
+STUDY = "Every rate with its counts, what goes with a gap, and what each calibrator would change."
+DATA = "How many photos and pairs each group has, and how many could not be used."
+OVERVIEW = "The models and calibrators side by side, in the measures that research papers use."
+
 
 def of_study(results: Results, figures: Path, shipped: Sequence[ShippedCalibrator]) -> Chapter:
     """Return each analysis's sections on one data set and model. They draw into `figures`."""
@@ -24,7 +28,7 @@ def of_study(results: Results, figures: Path, shipped: Sequence[ShippedCalibrato
     sections = [own for one in analyses for own in one.module.sections(results, figures)]
     sections += [shipping_section(results, shipped)] if shipped else []
     sections[-1].exhibits += saved_thresholds(results, shipped)
-    return Chapter(f"{results.model} on {results.dataset}", sections, figures)
+    return Chapter(f"{results.model} on {results.dataset}", sections, figures, about=STUDY)
 
 
 def of_data(
@@ -33,7 +37,7 @@ def of_data(
     """Return what became of a data set's photos and pairs, if it has any, or of one system's."""
     subject = f"{system} on {dataset}" if system else dataset
     stem = f"{dataset}_{system}" if system else dataset
-    chapter = Chapter(f"Photos and pairs: {subject}", [section := Section("")])
+    chapter = Chapter(f"Photos and pairs: {subject}", [section := Section("")], about=DATA)
     if faces is not None:
         section.exhibits.append(data_tables.photos(stem, faces))
         chapter.notes += data_tables.repeated_photos(faces) + data_tables.odd_photos(faces)
@@ -53,4 +57,4 @@ def overview(studies: Sequence[Results], of_datasets: Mapping[str, Tables]) -> C
     section = Section("", [overview_tables.all_studies(studies, s) for s in (FOLD_MEAN, POOLED)])
     if used := dict.fromkeys(name for results in studies for name in results.calibrators):
         section.exhibits.append(overview_tables.calibrator_needs(used))
-    return Chapter("All calibrators and studies", [*sections, section])
+    return Chapter("All calibrators and studies", [*sections, section], about=OVERVIEW)

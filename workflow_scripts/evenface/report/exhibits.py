@@ -80,3 +80,5 @@ class Chapter:
     sheets: list[tuple[Path, Any]] = field(default_factory=list)
     """Sheets of faces, each with the folder of its pictures."""
     listings: dict[str, str] = field(default_factory=dict)
+    about: str = ""
+    """A sentence from which a reader can tell whether to skip it."""

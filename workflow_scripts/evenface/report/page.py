@@ -8,6 +8,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
+from evenface.report.front import TERMS
+from evenface.wording import ONE_IN, QUESTIONS
+
 MEDIA = {".png": "image/png", ".jpg": "image/jpeg"}
 
 
@@ -22,7 +25,11 @@ def render(**content: Any) -> str:
     )
     environment.globals["inline"] = _inline
     environment.filters["with_code"] = _with_code
-    return environment.get_template("report.html").render(**content)
+    environment.filters["with_rates"] = _with_rates
+    environment.filters["share"] = "{:.1%}".format
+    environment.globals |= {"questions": QUESTIONS, "words": TERMS}
+    defaults: dict[str, Any] = {"front": None, "links": {}}
+    return environment.get_template("report.html").render(**defaults | content)
 
 
 def _inline(folder: Path, name: str) -> str:
@@ -33,3 +40,8 @@ def _inline(folder: Path, name: str) -> str:
 def _with_code(message: str) -> Markup:
     """Escape a message, and set the config keys that it has in backticks as code."""
     return Markup(re.sub(r"`([\w .:\[\]-]+)`", r"<code>\1</code>", str(escape(message))))
+
+
+def _with_rates(message: str) -> Markup:
+    """As `_with_code`, and mark each rate such as `1 in 40`, which then stays on one line."""
+    return Markup(ONE_IN.sub(r'<span class="odds">\g<0></span>', str(_with_code(message))))

@@ -47,7 +47,10 @@ class SearchSection(Builder):
             caption = f"The raw score. {cells.INTERVALS}"
             if not where.in_use:
                 each = rows.drop_duplicates("gallery_size").itertuples()
-                found = [f"{row.threshold:.15g} for {row.gallery_size:,.0f}" for row in each]
+                found = [
+                    f"{wording.threshold(row.threshold)} for {row.gallery_size:,.0f}"
+                    for row in each
+                ]
                 caption += f" An entry is returned above {wording.listed(found)} people."
             if rows["equal_mix_fpir"].notna().any():
                 caption += (
@@ -104,8 +107,8 @@ class SearchSection(Builder):
         yield self._picture(
             "search_gallery_size",
             "FPIR against the size of the gallery",
-            f"At one threshold, {threshold:.15g}. The lines end with the data, and a group with "
-            "no false positive has none.",
+            f"At one threshold, {wording.threshold(threshold)}. The lines end with the data, and "
+            "a group with no false positive has none.",
             search.by_size(by_size),
         )
         yield self._picture(

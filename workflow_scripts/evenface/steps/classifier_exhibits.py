@@ -17,5 +17,6 @@ def run(job: ClassifierExhibits) -> None:
     )
     with replacing_folder(job.figures) as folder, style.settings(**job.style):
         section = classifier_section(job.variants, metrics, histories, folder)
-    chapter = Chapter("The facial-hair classifier", [section])
+    about = "How well the network that labels beards in photos does its job."
+    chapter = Chapter("The facial-hair classifier", [section], about=about)
     write_chapters([chapter], job.tables, job.chapters, ["facial_hair"], job.names)

@@ -60,4 +60,5 @@ def _beards(job: Exhibits, study: Path, figures: Path) -> Iterator[Chapter]:
         used = job.format, study.name
         sections += published.beards(name, own, tables["fmr"], used, f"Model {subject}.")
         notes = json.loads((further / "notes.json").read_bytes())[name]
-        yield Chapter(f"Beard area ({name}): {subject}", sections, notes=notes)
+        about = "Whether a beard, or the lack of one, changes how often people are confused."
+        yield Chapter(f"Beard area ({name}): {subject}", sections, notes=notes, about=about)

@@ -1,4 +1,4 @@
-"""Write the page, the summary, and the tables that span data sets and models."""
+"""Write the page, the brief, the summary, and the tables that span data sets and models."""
 
 import json
 import logging
@@ -12,8 +12,10 @@ from evenface.config.systems import settings_of
 from evenface.core.names import RESULTS_VERSION
 from evenface.core.settings import Counting
 from evenface.files import replacing
+from evenface.report.brief import brief
 from evenface.report.chapters import of_data, overview
 from evenface.report.exhibits import Chapter, Section
+from evenface.report.front import front_of
 from evenface.report.page import render
 from evenface.steps import studies
 from evenface.steps.chapters import write_tables
@@ -30,6 +32,7 @@ DEMO = (
     "This is a demonstration, and no finding about people. Its groups are arbitrary cohorts of "
     "the AT&T portraits (AT&T Laboratories Cambridge), each seen through a simulated camera."
 )
+MADE = "What it would take to repeat this test."
 PAINTED = (
     "The facial-hair classifier here is a small one, trained and tested on beards that were "
     "painted onto the AT&T portraits. It says nothing about real facial hair."
@@ -70,26 +73,35 @@ def run(job: WriteReport) -> None:
         chapters.append(overview(judged, of_datasets))
     record = Section("", [provenance(plan)])
     listing = {"The config, with its defaults": config_listing(config)}
-    chapters.append(Chapter("How this was made", [record], listings=listing))
+    chapters.append(Chapter("How this was made", [record], listings=listing, about=MADE))
 
     write_tables(chapters, job.tables, names=config["report"].get("names", {}))
     notes = {name: dataset.notes for name, dataset in plan.datasets.items()}
     comparisons = {name: tables["comparison"] for name, tables in of_datasets.items()}
-    verdict = summarise(judged, comparisons, config.get("gate"), of_datasets, list(_beards(plan)))
+    beards = list(_beards(plan))
+    verdict = summarise(judged, comparisons, config.get("gate"), of_datasets, beards)
     for study in verdict["studies"]:
         for warning in study["warnings"]:
             log.warning("evenface: data set '%s': %s", study["dataset"], warning)
     warnings = [DEMO] * any(one["format"] in DEMO_FORMATS for one in config["datasets"].values())
     warnings += [PAINTED] * any(variant["demo"] for variant in plan.variants.values())
-    write_json(
-        {"format_version": RESULTS_VERSION, "warnings": warnings, "notes": notes, **verdict},
-        job.summary,
-    )
+    summary = {"format_version": RESULTS_VERSION, "warnings": warnings, "notes": notes, **verdict}
+    write_json(summary, job.summary)
+    front = front_of(config, summary, judged, beards)
+    links = {job.brief.name: "Two-page brief"}
+    links |= {"explore.html": "Explore the threshold"} if judged else {}
     text = render(
-        title=config["report"]["title"], warnings=warnings, verdict=verdict, chapters=chapters
+        title=front.title,
+        warnings=front.warnings,
+        verdict=verdict,
+        chapters=chapters,
+        front=front,
+        links=links,
     )
     with replacing(job.page) as scratch:
         scratch.write_text(text, encoding="utf-8")
+    with replacing(job.brief) as scratch:
+        scratch.write_bytes(brief(front))
 
 
 def _beards(plan: Plan) -> Iterator[Beards]:

@@ -21,6 +21,8 @@ class Step(NamedTuple):
     more: Sequence[str] = ()
     effect: str = ""
     """A clause that follows the action if there is room."""
+    fix: dict[str, Any] | None = None
+    """If it is to use a calibrator on this model: which, and the target at which it is told of."""
 
 
 def fails(gate: Summary | None, dataset: str, model: str) -> bool:
@@ -31,26 +33,29 @@ def fails(gate: Summary | None, dataset: str, model: str) -> bool:
     )
 
 
-def what_to_do(
+def steps(
     results: Results, where: Where, told: Sequence[Burden], study: Summary, whole: Summary
-) -> tuple[str, list[str]]:
-    """Return the sentence, which has one or two steps, and the further ones."""
+) -> list[Step]:
+    """Return what to do about the burdens that are `told` of, the first thing first."""
     if study["warnings"]:
-        return "Check the test's set-up first, since these results look like a mistake in it.", []
-    models = [one for one in whole["models"] if one["dataset"] == results.dataset]
-    remedies = list(_remedies(results, where, told, study) if told else _more_data(results, where))
-    steps = remedies
-    if models and (better := _better_model(results, models[0], whole)):
-        steps = better
-    held = fails(whole["gate"], results.dataset, results.model)
-    if held and not steps:
+        return [Step("check the test's set-up first, since these results look like a mistake")]
+    found = list(_remedies(results, where, told, study) if told else _more_data(results, where))
+    for choice in (one for one in whole["models"] if one["dataset"] == results.dataset):
+        if better := _better_model(results, choice, whole):
+            return better + found * (not told)
+        if found:
+            found[-1] = found[-1]._replace(more=[*found[-1].more, *_other_models(results, choice)])
+    return found
+
+
+def in_words(found: Sequence[Step], held: bool) -> tuple[str, list[str]]:
+    """Return a sentence of one or two steps, and further ones. `held` is for a failed gate."""
+    if held and not found:
         return "Do not release it yet, since it does not meet the limits that were set.", []
-    steps = steps or [Step("keep the threshold, and test again when the model or its users change")]
-    text = ", and ".join(step.action for step in steps[:2])
-    text += steps[0].effect * (len(steps) == 1)
-    more = [text for step in steps[:2] for text in step.more]
-    more += [sentence(f"also {step.action}") for step in steps[2:]]
-    more += [text for choice in models for text in _other_models(results, choice)]
+    found = found or [Step("keep the threshold, and test again when the model or its users change")]
+    text = ", and ".join(step.action for step in found[:2]) + found[0].effect * (len(found) == 1)
+    more = [text for step in found[:2] for text in step.more]
+    more += [sentence(f"also {step.action}") for step in found[2:]]
     return sentence(f"do not release it yet: {text}" if held else text), more
 
 
@@ -62,17 +67,17 @@ def _better_model(results: Results, choice: Summary, whole: Summary) -> list[Ste
     studies = [one for one in whole["studies"] if one["dataset"] == results.dataset]
     [own] = [one for one in studies if one["model"] == chosen]
     if own is studies[0]:
-        steps = [Step(f"keep '{chosen}'", ["No other model is clearly better."])]
+        first = [Step(f"keep '{chosen}'", ["No other model is clearly better."])]
     else:
         gain = f"It rejects fewer people than '{studies[0]['model']}', and no group clearly loses."
-        steps = [Step(f"switch to the model '{chosen}'", [gain])]
+        first = [Step(f"switch to the model '{chosen}'", [gain])]
     raised = [one[FMR].get("raised_group") for one in own["findings"]]
     if group := next(filter(None, raised), None):
         if name := (own["calibrator"]["for_level_rates"] or {}).get("recommended"):
             left = f"Without that, '{chosen}' too has more wrong matches in '{group}'."
-            return [*steps, Step(f"adjust its scores with {_calibrator(name)}", [left])]
-        return [*steps, _human_check(group, [f"'{chosen}' too has more wrong matches there."])]
-    return steps
+            return [*first, Step(f"adjust its scores with {_calibrator(name)}", [left])]
+        return [*first, _human_check(group, [f"'{chosen}' too has more wrong matches there."])]
+    return first
 
 
 def _other_models(results: Results, choice: Summary) -> Iterator[str]:
@@ -143,7 +148,8 @@ def _levelling(results: Results, where: Where, burden: Burden, choice: Summary) 
     elif harmed := list(dict.fromkeys(harm["group"] for harm in level["harms"])):
         more.append(f"It is clearly worse in another way for {quoted(harmed)}.")
     more += ["It must be told each person's group."] * level["needs_groups"]
-    return Step(f"adjust the scores with {_calibrator(name)}", more, effect * bool(helped))
+    fix = {"calibrator": name, "target_fmr": where.target}
+    return Step(f"adjust the scores with {_calibrator(name)}", more, effect * bool(helped), fix)
 
 
 def _safeguard(results: Results, burden: Burden) -> Step:
@@ -156,7 +162,7 @@ def _safeguard(results: Results, burden: Burden) -> Step:
         return Step(f"give people in '{burden.group}' another way to prove who they are")
     if set(results.calibrators) - {BASELINE}:
         return _human_check(burden.group, ["No calibrator tested clearly closes the gap."])
-    example = "level" if results.cosine else "oracle"
+    example = "level" if results.cosine else "gst"
     untested = f"No fix was tested. A calibrator such as `{example}` may close the gap."
     return _human_check(burden.group, [untested])
 

@@ -12,7 +12,7 @@ import pandas as pd
 from evenface.core.names import RAW
 from evenface.core.results import Results, Where
 from evenface.groups import ALL
-from evenface.verdict import advice, search
+from evenface.verdict import advice
 from evenface.verdict.burdens import (
     FMR,
     FNMR,
@@ -22,6 +22,7 @@ from evenface.verdict.burdens import (
     burdens,
     compared,
     telling_point,
+    told_search,
 )
 from evenface.verdict.reasons import why
 from evenface.wording import QUESTIONS, between, listed, one_in, quoted, rough_percent, sentence
@@ -47,23 +48,27 @@ MOST_DETAILS = 3
 def answer(results: Results, study: Mapping[str, Any], whole: Mapping[str, Any]) -> dict[str, Any]:
     """Return one study's answers. `study` is its part of the summary, and `whole` all of that."""
     where = telling_point(results)
-    found = burdens(results, where, study["analyses"])
+    found = burdens(results, where)
     told = _told(found)
     too_small = _too_small(results, where)
+    steps = advice.steps(results, where, told, study, whole)
+    held = advice.fails(whole["gate"], results.dataset, results.model) and not study["warnings"]
     answers = (
         _who(results, where, found, too_small),
         _how_much(results, where, found),
         why(results, where, told, study["analyses"]),
-        advice.what_to_do(results, where, told, study, whole),
+        advice.in_words(steps, held),
     )
     return gathered(results.dataset, results.model, answers) | {
         "named": [
             {"kind": one.kind, "attribute": one.attribute, "group": group}
+            | {"leads": one in told and group == one.group}
             for one in found
             for group in (one.group, *one.also)
         ],
         "target_fmr": where.target,
         "threshold": results.points(RAW, where)["threshold"][ALL],
+        "fix": next((step.fix for step in steps if step.fix), None),
     }
 
 
@@ -184,7 +189,7 @@ def _how_much(results: Results, where: Where, found: Sequence[Burden]) -> Answer
     if not told:
         return _everyone(points), [*_searches(results), *_highest(points)]
     first = told[0]
-    sure = f"The true rate is likely {between(first.rate.ci_low, first.rate.ci_high)}."
+    sure = f"The likely range is {between(first.rate.ci_low, first.rate.ci_high)}."
     more = [sure, *(sentence(_amount(one)) for one in told[1:])]
     if FPIR not in (one.kind for one in told):
         more += [sentence(_amount(one)) for one in found if one.kind == FPIR] or _searches(results)
@@ -212,7 +217,5 @@ def _highest(points: pd.DataFrame) -> Iterator[str]:
 def _searches(results: Results) -> list[str]:
     if "identification" not in results.tables:
         return []
-    return [
-        sentence(f"overall, {happens(FPIR, one[FPIR], one['gallery_size'])}")
-        for one in search.findings(results)[:1]
-    ]
+    fpir, size = told_search(results).loc[ALL, [FPIR, "gallery_size"]]
+    return [sentence(f"overall, {happens(FPIR, fpir, int(size))}")]

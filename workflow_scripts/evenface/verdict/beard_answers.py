@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from evenface.core.results import Value
+from evenface.core.sample_size import RATIO
 from evenface.groups import ALL
 from evenface.verdict.answers import Answer, gathered, happens
 from evenface.verdict.burdens import FMR, clearly_above
@@ -36,10 +37,15 @@ def beard_answer(study: Beards) -> dict[str, Any]:
     answers = _found(study, rates, *raised[0]) if raised else _nothing(study, rates)
     groups = dict.fromkeys(group for group, _ in raised)
     return gathered(study.dataset, study.model, answers) | {
-        "named": [{"kind": FMR, "attribute": "group", "group": group} for group in groups],
+        "named": [
+            {"kind": FMR, "attribute": "group", "group": group, "leads": group == raised[0][0]}
+            for group in groups
+        ],
         "target_fmr": study.target_fmr,
         "threshold": reference["threshold"],
+        "fix": None,
         "beard_study": study.name,
+        "category": raised[0][1] if raised else None,
     }
 
 
@@ -47,11 +53,16 @@ def _rate(row: pd.Series) -> Value:
     return Value(row[FMR], ci_low=row["ci_low"], ci_high=row["ci_high"])
 
 
-def _wearing(category: str) -> str:
+def beards_of(category: str) -> str:
+    """Return a category of pairs in words, such as `no beard and a full beard`. `all` has none."""
     if category == ALL:
         return ""
     one, other = (AREAS[area] for area in category.split("-"))
-    return f" when both have {one}" if one == other else f" when one has {one} and one {other}"
+    return f"{one} on both" if one == other else f"{one} and {other}"
+
+
+def _wearing(category: str) -> str:
+    return f" in pairs of photos with {beards_of(category)}" * (category != ALL)
 
 
 def _found(study: Beards, rates: pd.DataFrame, group: str, category: str) -> list[Answer]:
@@ -74,7 +85,7 @@ def _found(study: Beards, rates: pd.DataFrame, group: str, category: str) -> lis
         why = "Facial hair is not shown to explain it, and this study measured nothing else."
     return [
         (sentence(who), []),
-        (amount, [f"The true rate is likely {between(row['ci_low'], row['ci_high'])}."]),
+        (amount, [f"The likely range is {between(row['ci_low'], row['ci_high'])}."]),
         (why, []),
         (f"Have a person check matches in '{group}', and do not count on one rate for all.", []),
     ]
@@ -83,16 +94,17 @@ def _found(study: Beards, rates: pd.DataFrame, group: str, category: str) -> lis
 def _nothing(study: Beards, rates: pd.DataFrame) -> list[Answer]:
     reference = study.reference_group
     fmr = rates.loc[(reference, ALL), FMR]
-    small = int((rates["supported"] == 0).sum())
+    groups = rates.xs(ALL, level="category")["ci_high"]
     advice = "Keep the threshold, and test again when the model or its users change."
-    if small:
-        advice = f"Test more people, since {small} of the {len(rates)} rates rest on too few."
+    if not rates["supported"].all() or rates["ci_high"].max() > RATIO * fmr:
+        advice = "Test more people, since this study could well have missed a gap."
+    limit = f"A group's true rate could be as high as {one_in(groups.max())} ('{groups.idxmax()}')."
     return [
         (
             "No group or kind of beard is shown to be mistaken for someone else more often.",
             ["That does not prove that they are treated alike: a test can miss a gap."],
         ),
-        (f"In '{reference}', which sets the threshold, {happens(FMR, fmr)}.", []),
+        (f"In '{reference}', which sets the threshold, {happens(FMR, fmr)}.", [limit]),
         ("No gap was found, so there is none to explain.", []),
         (advice, []),
     ]

@@ -1,8 +1,8 @@
 """The errors that clearly fall on one group, and the threshold at which to tell of them."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -50,13 +50,14 @@ def telling_point(results: Results) -> Where:
     return candidates[shown.index(max(shown))]
 
 
-def burdens(results: Results, where: Where, analyses: Sequence[Mapping[str, Any]]) -> list[Burden]:
-    """Return what the verdict names: of the groups first, and slight ones after the others.
-
-    `analyses` are the study's findings of that name in `summary.json`.
-    """
-    of_pairs = list(_of_pairs(results, where))
-    found = [*of_pairs, *_of_searches(results, analyses), *_of_photos(results, analyses)]
+def burdens(results: Results, where: Where) -> list[Burden]:
+    """Return what the verdict names: of the groups first, and slight ones after the others."""
+    found = list(_of_pairs(results, where))
+    if "identification" in results.tables:
+        rows = told_search(results)
+        found += _raised(FPIR, compared(rows), FPIR, int(rows["gallery_size"][ALL]))
+    if "failures" in results.tables:
+        found += _raised(NO_FACE, compared(failure_shares(results)), "share")
     return sorted(found, key=lambda burden: (burden.attribute != "group", burden.slight))
 
 
@@ -93,28 +94,32 @@ def _of_pairs(results: Results, where: Where) -> Iterator[Burden]:
         yield Burden(*named, highest, gap.attribute, also, slight=slight)
 
 
-def _of_searches(results: Results, analyses: Sequence[Mapping[str, Any]]) -> Iterator[Burden]:
-    if not any(one["analysis"] == "identification" and one["named_group"] for one in analyses):
-        return
-    for _, rows in search.settings_of(results):
-        groups = compared(rows[rows["rank"] == rows["rank"].min()].set_index("group"))
-        raised = groups[groups["raised"] == 1].sort_values(["gallery_size", FPIR])
-        if len(raised):
-            row = raised.iloc[-1]
-            groups = groups[groups["gallery_size"] == row["gallery_size"]].dropna(subset=FPIR)
-            others = groups.drop(row.name)
-            best = others.sort_values(["supported", FPIR], ascending=[False, True]).iloc[0]
-            highest, size = bool(row[FPIR] >= groups[FPIR].max()), int(row["gallery_size"])
-            named = str(row.name), _rate(row, FPIR), str(best.name), best[FPIR]
-            yield Burden(FPIR, *named, highest, gallery_size=size)
-            return
+def told_search(results: Results) -> pd.DataFrame:
+    """Return, by group, the search to tell of.
+
+    That is the largest gallery in which a group is named, at the first threshold that names one.
+    With none named, it is the largest gallery at the first threshold.
+    """
+    galleries = [
+        own.set_index("group")
+        for _, rows in search.settings_of(results)
+        for _, own in reversed(
+            list(rows[rows["rank"] == rows["rank"].min()].groupby("gallery_size"))
+        )
+    ]
+    return max(galleries, key=lambda rows: bool(compared(rows)["raised"].any()))
 
 
-def _of_photos(results: Results, analyses: Sequence[Mapping[str, Any]]) -> Iterator[Burden]:
-    for found in [one for one in analyses if one["analysis"] == "failures"][:1]:
-        table = results.tables["failures"]
-        own = table[(table["kind"] == found["kind"]) & (table["unit"] == found["unit"])]
-        own = compared(own.set_index("group"))
-        rate, shares = _rate(own.loc[found["group"]], "share"), own["share"]
-        best = str(shares.idxmin()), shares.min()
-        yield Burden(NO_FACE, found["group"], rate, *best, bool(rate.value >= shares.max()))
+def failure_shares(results: Results) -> pd.DataFrame:
+    """Return, by group, the first kind of failure to find a face that names a group."""
+    tables = results.tables["failures"].set_index("group").groupby(["kind", "unit"], sort=False)
+    return max((rows for _, rows in tables), key=lambda rows: bool(rows["raised"].any()))
+
+
+def _raised(kind: str, groups: pd.DataFrame, column: str, size: int = 0) -> Iterator[Burden]:
+    groups = groups.dropna(subset=column)
+    for group, row in groups[groups["raised"] == 1].nlargest(1, column).iterrows():
+        lower = groups[groups[column] < row[column]]
+        best = lower.sort_values(["supported", column], ascending=[False, True]).iloc[0]
+        named = str(group), _rate(row, column), str(best.name), best[column]
+        yield Burden(kind, *named, bool(row[column] >= groups[column].max()), gallery_size=size)

@@ -10,7 +10,7 @@ from evenface.core.changes import FMR_WITH_FAILURES, OF_IMPOSTORS, WITH_FAILURES
 from evenface.core.support import enough_errors
 from evenface.groups import ALL, UNKNOWN
 from evenface.verdict.allowances import TOLERATED
-from evenface.wording import listed, number, percent, rate
+from evenface.wording import listed, number, percent, rate, threshold
 
 RATE_NAMES = {"fmr": "FMR", "fnmr": "FNMR", WITH_FAILURES: "FNMR with failures"}
 RATE_NAMES[FMR_WITH_FAILURES] = "FMR with failures"
@@ -33,7 +33,7 @@ def at_each_point(changes: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     keys = ["model", "target_fmr", "threshold"]
     for _, rows in _labelled(changes).groupby(keys, sort=False, dropna=False):
         first = rows.iloc[0]
-        own = f"{first['baseline_threshold']:.15g} and {first['threshold']:.15g}"
+        own = f"{threshold(first['baseline_threshold'])} and {threshold(first['threshold'])}"
         equal = f"an equal overall FMR of {rate(first['target_fmr'])}"
         yield f"their own thresholds of {own}" if pd.isna(first["target_fmr"]) else equal, rows
 

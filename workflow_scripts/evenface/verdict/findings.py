@@ -12,7 +12,7 @@ from evenface.core.results import Results, Where
 from evenface.groups import ALL, MIXED, NOT_IN_GAPS
 from evenface.protocol.roles import ENROLMENT, PROBE
 from evenface.verdict.too_small import MOST_LISTED, too_small, too_small_for_gap
-from evenface.wording import factor, listed, percent
+from evenface.wording import factor, listed, percent, threshold
 from evenface.wording import rate as round_rate
 
 ERRORS = {"fmr": "false matches", "fnmr": "false non-matches"}
@@ -133,7 +133,7 @@ def pairs_counted(results: Results) -> str:
 def _not_reached(everyone: pd.Series, where: Where) -> Iterator[str]:
     if where.instead is not None and (tied := everyone["tied"]) > 1:
         matches = everyone["false_matches"] + everyone["genuine"] - everyone["false_non_matches"]
-        place = f"{everyone['threshold']:.15g}"
+        place = threshold(everyone["threshold"])
         if tied + matches == everyone["impostors"] + everyone["genuine"]:
             place = f"the {'highest' if '<' in everyone['match_rule'] else 'lowest'} value, {place}"
         yield (

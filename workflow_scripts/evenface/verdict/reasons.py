@@ -26,10 +26,10 @@ PHOTOS = {
 """What the measured conditions look like, by the end towards which a group's photos lean."""
 TOPICS = {"yaw": "pose", "roll": "tilt", "eye_distance": "face size"}
 SYMPTOMS = {
-    FMR: "the model finds different people in '{}' more alike",
+    FMR: "the model finds different people more alike in '{}'",
     FNMR: "the model finds one person's photos less alike in '{}'",
-    FPIR: "the model finds strangers from '{}' more like the people on file",
-    NO_FACE: "more photos in '{}' are unreadable or show the detector no face",
+    FPIR: "the model finds strangers more like the people on file in '{}'",
+    NO_FACE: "more photos are unreadable, or show the detector no face, in '{}'",
 }
 MUCH = 0.5
 """From this share of a gap on, a condition goes with much of it, and not only with a part."""
@@ -100,7 +100,8 @@ def _topics(conditions: Sequence[str]) -> str:
 
 
 def _unexplained(burden: Burden, cause: Finding | None) -> tuple[str, list[str]]:
-    symptom = SYMPTOMS[burden.kind].format(burden.group)
+    others = "other groups" if burden.attribute == "group" else "other photos"
+    symptom = SYMPTOMS[burden.kind].format(burden.group) + " than in " + others
     if cause and cause["inseparable"]:
         text = (
             f"The photos of '{burden.group}' differ so much in {_topics(cause['inseparable'])} "
@@ -108,11 +109,12 @@ def _unexplained(burden: Burden, cause: Finding | None) -> tuple[str, list[str]]
         )
         return text, [sentence(symptom)]
     if cause and cause["judged"]:
-        text = f"{symptom}, and nothing measured in the photos is shown to explain that"
+        text = f"{symptom}, and nothing measured in the photos is shown to explain it"
         return sentence(text), [f"The test looked at {_topics(cause['judged'])}."]
-    text = sentence(f"{symptom}, but this test cannot show the cause")
+    more = "This test cannot show what lies behind that"
     if cause:
-        return text, ["Too few people have photos that are alike enough to be compared."]
-    if burden.kind in (FMR, FNMR) and burden.attribute == "group":
-        return text, ["It did not compare the groups' photos in light, pose or sharpness."]
-    return text, []
+        more += ": too few people have photos that are alike enough to be compared"
+    elif burden.kind in (FMR, FNMR) and burden.attribute == "group":
+        more += ": it did not compare the groups' photos in light, pose or sharpness"
+    shared = ", and one threshold is used for all" * (burden.kind != NO_FACE)
+    return sentence(f"{symptom}{shared}"), [f"{more}."]

@@ -20,7 +20,7 @@ REMOVED = "inputs/removed"
 def note_removal(folder: Path) -> None:
     """List all that was made from a data set's photos so far."""
     files = [folder.parent / name for name in ("report.html", "explore.html", "tables")]
-    files.append(folder.parent / "pseudonyms.csv")
+    files += [folder.parent / name for name in ("brief.pdf", "pseudonyms.csv")]
     for place in folder, *_models(folder):
         files += [*filter(Path.is_file, place.glob("[!.]*")), *_outputs(place / "work")]
         files += [*place.glob("calibrators/*.safetensors"), place / "tables"]

@@ -153,16 +153,23 @@ def find_fonts(names: Iterable[str]) -> None:
         label(name)
 
 
-@cache
-def _drawable(character: str) -> bool:
+def font_with(character: str) -> font_manager.FontEntry | None:
+    """Return an installed font that has this character, if possible one that is in use."""
     fonts = [f for f in font_manager.fontManager.ttflist if not f.name.startswith("Last Resort")]
     families = matplotlib.rcParams["font.family"]
     for font in sorted(fonts, key=lambda font: (font.name not in families, font.fname)):
         plain = font.style == "normal" and font.weight == 400
         if plain and font_manager.get_font(font.fname).get_char_index(ord(character)):
-            matplotlib.rcParams["font.family"] = list(dict.fromkeys([*families, font.name]))
-            return True
-    return False
+            return font
+    return None
+
+
+@cache
+def _drawable(character: str) -> bool:
+    if font := font_with(character):
+        families = [*matplotlib.rcParams["font.family"], font.name]
+        matplotlib.rcParams["font.family"] = list(dict.fromkeys(families))
+    return font is not None
 
 
 def fit(figure: Figure) -> None:

@@ -98,6 +98,7 @@ class WriteReport(Job):
     results: list[Path] = reads_from(lambda at: at.results(*REPORTED))
     pseudonyms: Path | None = reads_from(key_file)
     page: Path = writes("report.html")
+    brief: Path = writes("brief.pdf")
     summary: Path = writes("summary.json")
     tables: Path = writes("tables/")
     plan: dict[str, Any] = setting(lambda at: asdict(at.plan))

@@ -59,9 +59,9 @@ class Server:
         self._inherited = dict(os.environ)
         self._control, theirs = socket.socketpair()
         with theirs:
-            self.process = subprocess.Popen(
-                ["bash", "-c", self._command], stdin=theirs, env=self._inherited | ONE_THREAD
-            )
+            # With a socket for its input, bash may read ~/.bashrc, which can change the PATH.
+            words = ["bash", "--norc", "-c", self._command]
+            self.process = subprocess.Popen(words, stdin=theirs, env=self._inherited | ONE_THREAD)
 
     def close(self) -> None:
         """End the server, once its jobs have ended."""

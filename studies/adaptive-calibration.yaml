@@ -24,6 +24,7 @@ datasets:
     format: lfw
     images: data/lfw/lfw
     pairs: data/lfw/pairs.txt
+    published_accuracy: makers
     models: [adaface, magface]
     calibrators: [beta, faircal, fsn, ac_mlp, ac_linear]
   agedb_30:

@@ -10,6 +10,7 @@ datasets:
     format: lfw
     images: data/lfw/lfw
     pairs: data/lfw/pairs.txt
+    published_accuracy: makers
     models: [adaface, magface]
   agedb_30:
     format: insightface_bin

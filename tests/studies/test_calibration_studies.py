@@ -19,7 +19,7 @@ def folder(tmp_path_factory):
     return data.parent
 
 
-@pytest.mark.parametrize("study", [*PARTS, "adaptive-calibration", "cfp"])
+@pytest.mark.parametrize("study", [*PARTS, "adaptive-calibration", "cfp", "lfw"])
 def test_a_study_plans_every_model_and_the_report(folder, study):
     printed, outputs = dry_run(study, folder)
     datasets = config_of(study)["datasets"]

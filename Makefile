@@ -12,7 +12,7 @@ IN_SUBMITTER := PATH="$(CURDIR)/$(SUBMITTER)/bin:$$PATH" EVENFACE_CUDA="$(CUDA)"
 IN_DEV := PATH="$(CURDIR)/$(DEV)/bin:$$PATH" PYTHONPATH="$(CURDIR)/workflow_scripts"
 DEV_FILES := envs/networks.yaml envs/statistics.yaml envs/snakemake.yaml envs/development.yaml
 
-.PHONY: run prepare slurm test test-slurm lint bench
+.PHONY: run prepare slurm check-gpu test test-slurm lint bench
 
 run: $(RUNNER)/.ready
 	$(IN_RUNNER) snakemake --cores all --use-conda $(ARGS)
@@ -35,6 +35,9 @@ lint: $(DEV)/.ready
 	$(IN_DEV) ruff format --check .
 	$(IN_DEV) mypy
 	$(IN_DEV) snakemake --lint
+
+check-gpu: $(DEV)/.ready
+	$(IN_DEV) python -m evenface check-gpu $(ARGS)
 
 bench: $(DEV)/.ready
 	$(IN_DEV) python -m benchmarks $(ARGS)

@@ -56,6 +56,10 @@ def parser() -> argparse.ArgumentParser:
     score.add_argument("--weights", type=Path, help="the file of your own model")
     score.add_argument("--weights-dir", type=Path, default=Path("weights"))
     score.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+
+    check = commands.add_parser("check-gpu", help="compare the GPU's results with the CPU's")
+    check.add_argument("names", nargs="*", metavar="NAME", help="only these rows, such as a model")
+    check.add_argument("--weights-dir", type=Path, default=Path("weights"))
     return top
 
 
@@ -69,7 +73,7 @@ def main() -> None:
     command = options.pop("command")
     extra = "statistics" if command == "init" else "networks"
     with without_traceback(f"running `{command}`", f"Install evenface with its `{extra}` extra."):
-        import_module(f"evenface.commands.{command}").run(**options)
+        import_module(f"evenface.commands.{command.replace('-', '_')}").run(**options)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def locate(weights: Weights, weights_dir: Path, prefer_packaged: bool = False) -
         return _checked(own, weights)
     if weights.hub:
         return _checked(_from_hub(weights, weights.hub, weights_dir), weights)
-    packaged = _packaged(weights)
+    packaged = packaged_copy(weights)
     if packaged and prefer_packaged:
         return packaged
     downloaded = weights_dir / "downloads" / weights.file
@@ -90,7 +90,8 @@ def _checked(file: Path, weights: Weights) -> Path:
     return file
 
 
-def _packaged(weights: Weights) -> Path | None:
+def packaged_copy(weights: Weights) -> Path | None:
+    """Return the copy in an installed package, if there is one with the right checksum."""
     spec = find_spec(weights.packaged[0]) if weights.packaged else None
     if not (weights.packaged and spec and spec.origin):
         return None

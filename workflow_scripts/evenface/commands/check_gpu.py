@@ -1,0 +1,62 @@
+"""`evenface check-gpu`: run all that can use a GPU on it and on the CPU, and compare."""
+
+import math
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from evenface.commands import twins
+from evenface.commands.twins import Twin
+from evenface.errors import InputError, suggest
+from evenface.faces.compute import choose_device
+
+ROW = "{:<26} {:<8} {:>10} {:>8} {:>8}  {}"
+
+
+def run(names: list[str], weights_dir: Path) -> None:
+    """Print a row for each path, or for those that are named. Fail unless all of them agree."""
+    device = choose_device("cuda")
+    print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, CUDA {torch.version.cuda}\n")
+    with tempfile.TemporaryDirectory() as scratch:
+        known = {twin.name: twin for twin in twins.every(weights_dir, Path(scratch))}
+        for name in set(names) - known.keys():
+            raise InputError(f"There is nothing named '{name}' to check. {suggest(name, known)}")
+        if failed := compare((known[name] for name in names or known), device):
+            sys.exit(f"\nevenface: do not use this GPU for {', '.join(failed)}.")
+
+
+def difference(on_cpu: np.ndarray, on_gpu: np.ndarray) -> float:
+    """Return the largest difference, as a share of the CPU's largest value."""
+    if on_cpu.shape != on_gpu.shape or not np.isfinite(on_gpu).all():
+        return math.inf
+    return float(np.abs(on_gpu - on_cpu).max() / np.abs(on_cpu).max())
+
+
+def compare(paths: Iterable[Twin], device: str) -> list[str]:
+    """Print each path's row as it is done, and return those that failed or differ."""
+    print(ROW.format("Path", "Weights", "Difference", "Allowed", "Seconds", "Result"))
+    failed, skipped = [], 0
+    for twin in paths:
+        began, found = time.monotonic(), math.nan
+        if twin.missing:
+            result, skipped = f"not checked: {twin.missing}", skipped + 1
+        else:
+            try:
+                found = difference(twin.compute("cpu"), twin.compute(device))
+                result = "agrees" if found <= twin.allowed else "DIFFERS"
+            except Exception as error:  # one library's failure should not hide the others' rows
+                result = f"FAILS: {type(error).__name__}: {' '.join(str(error).split())[:300]}"
+            failed += [twin.name] * (result != "agrees")
+        shown = "" if math.isnan(found) else f"{found:.1e}"
+        seconds = f"{time.monotonic() - began:.1f}"
+        row = twin.name, twin.weights, shown, f"{twin.allowed:.0e}", seconds, result
+        print(ROW.format(*row), flush=True)
+    print("\nA difference is the largest one, as a share of the CPU's largest value.")
+    if skipped:
+        print(f"Not checked: {skipped}. `make prepare` fetches the weights that a study needs.")
+    return failed

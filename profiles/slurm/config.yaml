@@ -3,7 +3,7 @@
 executor: slurm
 jobs: 100        # in the queue at once
 local-cores: 2   # on the login node, which fetches weights
-retries: 2       # each with twice the memory and time of the one before
+retries: 2       # each with twice the memory of the one before, and twice the first one's time
 keep-going: true
 latency-wait: 60 # seconds for a file to show on a shared file system
 
@@ -16,15 +16,36 @@ resources: {mem_mb: 128000, gpu: 1}
 set-resource-scopes: {mem_mb: local, gpu: local}
 set-threads: {exhibits: 1} # only a local run draws several figures at once
 
-# Short jobs share a submission with those of their group that they feed.
+# Short jobs share a submission with those of their group that they feed. A group that could take
+# over 12 hours is submitted job by job, and so is every rule that is not named here.
 groups:
+  list_faces: lists
+  list_system_faces: lists
+  list_conditions: lists
+  import_embeddings: pairs
+  gather_embeddings: pairs
   make_pairs: pairs
+  make_system_pairs: pairs
   score: pairs
   calibrate: folds
   ship: folds
   fit_by_group: folds_by_group
+  published_accuracy: analyses
+  audit: analyses
+  gather_audits: analyses
+  value_pairs: analyses
+  failures: analyses
+  explanation: analyses
+  discard: analyses
+  label_errors: analyses
+  identification: analyses
+  gather_identifications: analyses
+  evaluate: analyses
+  compare_models: analyses
   face_sheets: report
   exhibits: report
   classifier_exhibits: report
+  explore: report
   write_report: report
-group-components: {folds_by_group: 10}
+# How many unconnected parts of a group share one submission.
+group-components: {lists: 10, folds_by_group: 10, analyses: 4}

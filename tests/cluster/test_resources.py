@@ -4,7 +4,6 @@ import logging
 import os
 
 import pytest
-import yaml
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from evenface.errors import InputError
@@ -16,7 +15,6 @@ from evenface.workflow.failures import Failures
 from evenface.workflow.plan import DatasetPlan, Plan
 from evenface.workflow.schedule import RULES
 from tests.reruns.study import Study
-from tests.workflow.runs import ROOT, snakemake
 
 VARIANT = {"size": 224, "batch_size": 256, "epochs": 2, "demo": False}
 STAFF = {"dataset": "staff", "model": "one"}
@@ -122,12 +120,3 @@ def test_a_failed_group_shows_the_causes_in_its_log(tmp_path, capsys):
     Failures(on_cluster=True).handle(logging.makeLogRecord(event))
     lines = ["evenface: a job of the group folds failed.", *causes, f"Log: {log}\n"]
     assert capsys.readouterr().err == "\n    ".join(lines)
-
-
-def test_the_profiles_groups_fit_the_rules(tmp_path):
-    """Snakemake refuses a group that feeds itself through a job outside it."""
-    groups = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_text())["groups"]
-    given = [f"{rule}={group}" for rule, group in groups.items()]
-    printed = snakemake(tmp_path, None, "--dry-run", "--quiet", "host", "--groups", *given)
-    assert "Group job folds" in printed
-    assert groups.keys() <= RULES.keys()

@@ -1,6 +1,5 @@
-"""`make test-slurm`: a study through `make prepare` and `make slurm`, on a real SLURM."""
+"""`make test-slurm`: a study on two real SLURM nodes, whose config only `SLURM_CONF` names."""
 
-import shlex
 import subprocess
 from contextlib import contextmanager
 
@@ -9,31 +8,38 @@ import pytest
 import torch
 import yaml
 
-from tests.cluster.one_node import one_node, stop, wait_for
+from tests.cluster.two_nodes import NODES, stop, two_nodes, wait_for
 from tests.reruns.study import Study, assert_same_results
 from tests.workflow.runs import EMBEDDINGS, ROOT, simulate_people
 
+SUBMITTER = ROOT / ".conda" / "slurm" / "bin"
+COMMANDS = {
+    "prepare": ["prepare", "--cores", "1", "--until", "prepare"],
+    "slurm": [f"--profile={ROOT}/profiles/slurm"],
+    "run": ["--cores", "all"],
+}
 QUICK = ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"]
-QUICK += ["--slurm-status-command", "squeue"]  # the cluster has no accounting database
-PARTITIONS = {"short": {"max_gpu": 0, "max_threads": 16}, "gpu": {"max_gpu": 1, "max_threads": 16}}
+"""Only the pace of polling differs from a user's command."""
+PARTITIONS = {"short": {"max_gpu": 0, "max_threads": 8}, "gpu": {"max_gpu": 1, "max_threads": 8}}
 
 
 @pytest.fixture
 def cluster():
-    with one_node() as running:
+    with two_nodes() as running:
         yield running
 
 
 @contextmanager
-def make(target, cluster, study, *arguments):
-    """Yield the running `make`, whose output goes to `<target>.txt`."""
+def start(target, cluster, study, *arguments):
+    """Yield the running command of `make <target>`, whose output goes to `<target>.txt`."""
     config = study.folder / f"{target}.yaml"
     config.write_text(yaml.safe_dump(study.config, sort_keys=False))
-    words = [*arguments, "--configfile", config, "--directory", study.folder]
+    words = [SUBMITTER / "snakemake", *COMMANDS[target], *arguments, "--use-conda"]
+    words += ["--configfile", config, "--directory", study.folder]
     words += ["--conda-prefix", ROOT / ".snakemake" / "conda"]
-    command = ["make", "-C", ROOT, target, "CUDA=", f"ARGS={shlex.join(map(str, words))}"]
+    variables = cluster.environment | {"PATH": f"{SUBMITTER}:{cluster.environment['PATH']}"}
     with (study.folder / f"{target}.txt").open("w") as terminal:
-        run = subprocess.Popen(command, env=cluster.environment, stdout=terminal, stderr=terminal)
+        run = subprocess.Popen(words, cwd=ROOT, env=variables, stdout=terminal, stderr=terminal)
         try:
             yield run
         finally:
@@ -41,7 +47,7 @@ def make(target, cluster, study, *arguments):
 
 
 def finish(target, cluster, study, *arguments, fails=False):
-    with make(target, cluster, study, *arguments) as run:
+    with start(target, cluster, study, *arguments) as run:
         run.wait(1800)
     printed = (study.folder / f"{target}.txt").read_text()
     assert (run.returncode != 0) == fails, printed[-6000:]
@@ -63,7 +69,7 @@ def test_a_study_gives_the_local_results_though_a_job_is_cancelled(cluster, tmp_
     assert not cluster.jobs()
     assert not (study.results / "staff" / "work").exists()
 
-    with make("slurm", cluster, study, *QUICK) as run:
+    with start("slurm", cluster, study, *QUICK) as run:
         log = study.results / "logs" / "embed" / "staff" / "one" / "1-of-2.log"
         wait_for(lambda: log.exists() or run.poll() is not None, "a job to cancel", 900)
         for job in jobs_of(cluster, "embed"):
@@ -83,6 +89,7 @@ def test_a_study_gives_the_local_results_though_a_job_is_cancelled(cluster, tmp_
     assert len(jobs_of(cluster, "folds")) == 1
     assert not jobs_of(cluster, "calibrate")
     assert {job["state"] for job in cluster.jobs() if job != first} == {"COMPLETED"}
+    assert {job["node"] for job in cluster.jobs()} == set(NODES)
     assert not any("gpu" in job["tres"] for job in cluster.jobs())
 
     study.config |= {"results_dir": "local", "device": "cpu"}

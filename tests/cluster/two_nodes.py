@@ -1,9 +1,8 @@
-"""A real SLURM of one node on loopback, with its config, key and state in a folder of its own."""
+"""A real SLURM of two nodes on loopback, with its config, key and state in a folder of its own."""
 
 import getpass
 import ipaddress
 import os
-import shlex
 import shutil
 import socket
 import subprocess
@@ -14,20 +13,19 @@ from tempfile import TemporaryDirectory
 
 SEARCHED = f"{os.environ['PATH']}:/usr/sbin"
 
-# The node claims more than the machine has, and its one GPU is a name with nothing behind it.
+# Each node claims more than the machine has, and the GPU is a name with nothing behind it.
 CONFIG = """\
 ClusterName=evenface
 SlurmctldHost={host}(127.0.0.1)
 SlurmctldPort={ports[0]}
-SlurmdPort={ports[1]}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser={user}
 SlurmdUser={user}
 AuthInfo=socket={folder}/munge.socket
 StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/spool-%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
+SlurmdPidFile={folder}/slurmd-%n.pid
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
@@ -40,10 +38,14 @@ MinJobAge=7200
 KillWait=2
 ReturnToService=2
 GresTypes=gpu
-NodeName={host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=256000 Gres=gpu:1
-PartitionName=short Nodes={host} Default=YES MaxTime=2-0
-PartitionName=gpu Nodes={host} MaxTime=2-0
+NodeName=DEFAULT CPUs=8 RealMemory=128000
+NodeName=one NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]}
+NodeName=two NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} Gres=gpu:1
+PartitionName=short Nodes=one,two Default=YES MaxTime=1-0
+PartitionName=gpu Nodes=two MaxTime=1-0
+EnforcePartLimits=ALL
 """
+NODES = "one", "two"
 
 
 class Cluster:
@@ -56,8 +58,9 @@ class Cluster:
 
     def jobs(self):
         """Return every job so far, in the order of submission."""
-        fields = ("id", "state", "rule", "partition", "memory", "time", "tres")
-        columns = "JobID:|,State:|,Comment:|,Partition:|,MinMemory:|,TimeLimit:|,tres-per-job:"
+        fields = ("id", "state", "rule", "partition", "memory", "time", "node", "tres")
+        columns = "JobID:|,State:|,Comment:|,Partition:|,MinMemory:|,TimeLimit:|,NodeList:|"
+        columns += ",tres-per-job:"
         lines = self.ask("squeue", "--noheader", "--states=all", "--sort=i", f"--Format={columns}")
         return [dict(zip(fields, line.split("|"), strict=True)) for line in lines.splitlines()]
 
@@ -77,11 +80,9 @@ def program(name):
 
 
 def free_ports():
-    with (
-        socket.create_server(("127.0.0.1", 0)) as one,
-        socket.create_server(("127.0.0.1", 0)) as two,
-    ):
-        return one.getsockname()[1], two.getsockname()[1]
+    with ExitStack() as stack:
+        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
+        return [server.getsockname()[1] for server in servers]
 
 
 def stop(daemon):
@@ -94,7 +95,7 @@ def stop(daemon):
 
 
 @contextmanager
-def one_node():
+def two_nodes():
     """Yield a running cluster. Afterwards its jobs are cancelled and its daemons stopped."""
     # SLURM listens either on every interface or on the address of the host's name.
     host = socket.gethostname()
@@ -107,7 +108,7 @@ def one_node():
         cluster = Cluster(_configure(folder, host.split(".")[0]), [])
 
         def start(name, *arguments):
-            log = stack.enter_context((folder / f"{name}.log").open("w"))
+            log = stack.enter_context((folder / f"{name}.log").open("a"))
             daemon = subprocess.Popen(
                 [program(name), *arguments], env=cluster.environment, stdout=log, stderr=log
             )
@@ -123,8 +124,9 @@ def one_node():
         start("munged", "--foreground", *(f"--{o}={folder}/munge.{f}" for o, f in files.items()))
         wait_for(ready, "munge")
         start("slurmctld", "-D")
-        start("slurmd", "-D")
-        wait_for(lambda: ready() and cluster.ask("sinfo", "-h", "-o%T") == "idle", "the node")
+        for node in NODES:
+            start("slurmd", "-D", "-N", node)
+        wait_for(lambda: ready() and cluster.ask("sinfo", "-h", "-o%T") == "idle", "the nodes")
         try:
             yield cluster
         finally:
@@ -135,7 +137,7 @@ def one_node():
 
 def _configure(folder, host):
     """Write the cluster's files, and return the environment of its commands."""
-    for name in ("state", "spool", "bin"):
+    for name in ("state", *(f"spool-{node}" for node in NODES)):
         (folder / name).mkdir(0o700)
     (folder / "munge.key").touch(0o600)
     (folder / "munge.key").write_bytes(os.urandom(128))
@@ -143,11 +145,6 @@ def _configure(folder, host):
     config.write_text(
         CONFIG.format(host=host, ports=free_ports(), user=getpass.getuser(), folder=folder)
     )
-    (folder / "gres.conf").write_text("Name=gpu File=/dev/null\n")
-    # The plugin drops SLURM_CONF before it calls srun, which would then look for the system's.
-    (folder / "bin" / "srun").write_text(
-        f'#!/bin/sh\nSLURM_CONF={shlex.quote(str(config))} exec {program("srun")} "$@"\n'
-    )
-    (folder / "bin" / "srun").chmod(0o700)
+    (folder / "gres.conf").write_text("NodeName=two Name=gpu File=/dev/null\n")
     own = {key: value for key, value in os.environ.items() if not key.startswith("SLURM")}
-    return own | {"SLURM_CONF": str(config), "PATH": f"{folder}/bin:{os.environ['PATH']}"}
+    return own | {"SLURM_CONF": str(config)}

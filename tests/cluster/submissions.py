@@ -1,0 +1,37 @@
+"""Print what each submission of a dry run would ask for, by Snakemake's own sums.
+
+    python -m tests.cluster.submissions PHOTOS PAIRS [Snakemake's arguments]
+
+Every data set is planned as if it had that many photos and pairs.
+"""
+
+import json
+import sys
+from dataclasses import replace
+
+from snakemake.cli import main
+from snakemake.scheduling.job_scheduler import JobScheduler
+
+from evenface.workflow import start
+
+PHOTOS, PAIRS = map(int, sys.argv[1:3])
+plan_dataset = start._plan_dataset
+
+
+def print_requests(scheduler):
+    dag, requests = scheduler.workflow.dag, []
+    submitted = [job for job in dag.needrun_jobs() if job.resources.get("runtime")]
+    for job in {dag.get_job_group(job) or job for job in submitted}:
+        minutes = []
+        for attempt in range(1, 2 + job.restart_times):
+            job.attempt = attempt
+            minutes.append(job.resources.get("runtime"))
+        name = job.groupid if job.is_group() else job.rule.name
+        requests.append({"name": name, "group": job.is_group(), "minutes": minutes})
+    print("REQUESTS", json.dumps(requests))
+    return True
+
+
+start._plan_dataset = lambda *given: replace(plan_dataset(*given), photos=PHOTOS, pairs=PAIRS)
+JobScheduler.schedule = print_requests
+main(sys.argv[3:])

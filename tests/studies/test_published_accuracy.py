@@ -61,6 +61,7 @@ def test_a_figure_of_the_users_reaches_the_summary_and_the_page(tmp_path):
     )
     found = result.summary["studies"][0]["analyses"]
     assert [one["verdict"] for one in found if "published" in one] == ["falls_short"]
+    assert any("falls short" in one for one in result.summary["studies"][0]["warnings"])
     assert "Falls short" in str(check.sections(result._results, tmp_path))
 
 

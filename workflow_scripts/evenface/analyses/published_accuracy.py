@@ -82,7 +82,8 @@ def findings(results: Results) -> list[dict[str, Any]]:
     figure = next((Figure(*row[1:]) for row in known if row[0] == results.model), None)
     lowest = lowest_expected(figure) if figure else math.nan
     text = (
-        f"Accuracy is {_percent(ours.value)} ({_percent(ours.ci_low)} to {_percent(ours.ci_high)})"
+        f"The accuracy of {results.model} is {_percent(ours.value)} "
+        f"({_percent(ours.ci_low)} to {_percent(ours.ci_high)})"
     )
     if scored < pairs:
         text += f" on the {scored:,} of {pairs:,} pairs that could be scored"
@@ -92,7 +93,7 @@ def findings(results: Results) -> list[dict[str, Any]]:
     elif ours.ci_high < lowest:
         verdict = "falls_short"
         text += (
-            f", which FALLS SHORT of the published {_percent(figure.accuracy)} by more than chance "
+            f", which falls short of the published {_percent(figure.accuracy)} by more than chance "
             "and another detector explain. Do not rely on this model's results until you have "
             "checked its weights, channel order, scaling and crop."
         )
@@ -117,6 +118,7 @@ def findings(results: Results) -> list[dict[str, Any]]:
             "pairs": pairs,
             "scored": scored,
             "text": text,
+            "warns": verdict in ("falls_short", "too_few_scored"),
         }
     ]
 

@@ -62,6 +62,7 @@ def summarise(
         "gate": judge(studies, gate, spanning) if gate else None,
     }
     for results, study in zip(studies, whole["studies"], strict=True):
+        study["warnings"] += [one["text"] for one in study["analyses"] if one.get("warns")]
         study["answers"] = answer(results, study, whole)
     whole["beard_studies"] = [{"answers": beard_answer(study)} for study in beards]
     candidates = [study["answers"] for study in whole["studies"] or whole["beard_studies"]]

@@ -40,7 +40,6 @@ def test_no_submission_asks_for_more_than_the_docs_say(tmp_path, photos, pairs, 
     docs = " ".join((ROOT / "docs/cluster.md").read_text().split())
     first, retry = (60 * int(hours) for hours in re.search(promise, docs).groups())
     asked = submissions(tmp_path, photos, pairs, device)
-    print(sorted({(one["name"], *one["minutes"]) for one in asked}))
     assert {len(one["minutes"]) for one in asked} == {1 + PROFILE["retries"]}
     assert max(one["minutes"][0] for one in asked) <= first
     assert max(max(one["minutes"]) for one in asked) <= retry

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from evenface.workflow import start as starting
-from tests.cluster.one_node import wait_for
+from tests.cluster.two_nodes import wait_for
 from tests.reruns.study import Study, assert_same_results, long
 from tests.workflow.runs import command, environment, snakemake
 

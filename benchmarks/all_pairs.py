@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import NotMeasured, Ratio, compare, peak_gigabytes
+from benchmarks.bare_products import BLOCK, DIMENSIONS, blocks, rates, ways
 from evenface.analyses.beards.categories import AREAS, CATEGORIES, CATEGORY_OF
 from evenface.analyses.beards.photos import Faces
 from evenface.analyses.beards.rates import count_rules
@@ -20,8 +21,6 @@ from evenface.core.all_pairs import AllPairs
 from evenface.core.thresholds import find_thresholds
 
 FMR = 1e-4
-DIMENSIONS = 512
-BLOCK = 1024
 
 
 def simulate(photos: int) -> Faces:
@@ -37,24 +36,10 @@ def simulate(photos: int) -> Faces:
 def ours(faces: Faces, device: str = "cpu") -> np.ndarray:
     """Return the false matches by category. Their intervals are computed too."""
     pairs = AllPairs(faces.vectors, faces.person, device=device)
-    [rates] = count_rules(
+    [counts] = count_rules(
         faces, pairs, np.tile(find_thresholds(pairs, [FMR]), (1, len(CATEGORIES)))
     )
-    return rates.table(FMR)["false_matches"].to_numpy()[:-1]
-
-
-def blocks(size: int, side: int) -> Iterator[tuple[slice, slice]]:
-    for top in range(0, size, side):
-        for left in range(top, size, side):
-            yield slice(top, top + side), slice(left, left + side)
-
-
-def bare(faces: Faces) -> None:
-    """Multiply the upper triangle of blocks into one buffer, and look at nothing."""
-    buffer = np.empty(BLOCK**2, dtype=np.float32)
-    for rows, columns in blocks(len(faces.vectors), BLOCK):
-        a, b = faces.vectors[rows], faces.vectors[columns]
-        np.matmul(a, b.T, out=buffer[: len(a) * len(b)].reshape(len(a), len(b)))
+    return counts.table(FMR)["false_matches"].to_numpy()[:-1]
 
 
 def plain(faces: Faces) -> np.ndarray:
@@ -84,11 +69,13 @@ def run() -> Iterator[Ratio]:
     # The plain count rounds in float32, so a pair at the threshold may change sides.
     np.testing.assert_allclose(ours(faces), plain(faces), atol=2)
     pairs = AllPairs(faces.vectors, faces.person).impostors
+    speeds = rates(products := ways())
+    fastest = max(speeds, key=speeds.get)
     for beside, peer, target in (
-        ("a bare float32 product", bare, 0.6),
-        ("plain blockwise numpy", plain, 3),
+        (f"the fastest bare product ({fastest})", partial(products[fastest], faces.vectors), 0.6),
+        ("plain blockwise numpy", partial(plain, faces), 3),
     ):
-        sides = partial(ours, faces), partial(peer, faces)
+        sides = partial(ours, faces), peer
         yield compare("All impostor pairs", beside, *sides, target, pairs, warm_up=False)
     yield on_gpu()
 

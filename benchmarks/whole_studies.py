@@ -37,15 +37,21 @@ STUDIES = {
 }
 
 
-def main(name: str, folder: Path) -> None:
+def write_study(name: str, folder: Path) -> tuple[str, int]:
+    """Write its data and `study.yaml`, and return its target and its number of photos."""
     shape, target, top, own = STUDIES[name]
-    folder.mkdir(parents=True)
     table, vectors = people(*shape)
     table["beard_area"] = np.random.default_rng(0).choice(["CS", "CA", "S2S"], len(table))
     table.to_csv(folder / "people.csv", index=False)
     np.save(folder / "vectors.npy", vectors)
     dataset = {"format": "embeddings", "table": "people.csv", "embeddings": "vectors.npy", **own}
     (folder / "study.yaml").write_text(json.dumps({**top, "datasets": {"simulated": dataset}}))
+    return target, len(table)
+
+
+def main(name: str, folder: Path) -> None:
+    folder.mkdir(parents=True)
+    target, _ = write_study(name, folder)
     command = [sys.executable, "-m", "snakemake", target, "--cores", "all", "--quiet", "all"]
     command += ["--snakefile", str(Path(__file__).parents[1] / "Snakefile")]
     start = time.perf_counter()

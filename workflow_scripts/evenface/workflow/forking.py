@@ -67,6 +67,7 @@ def fork_jobs(workflow: Any, schedule: Schedule) -> None:
     servers = {name: Server(_activation(workflow, examples[name]), ahead[name]) for name in ahead}
     for server in servers.values():
         atexit.register(server.close)
+    workflow.scheduler.job_rate_limiter = None  # its timer holds up the end of a run by a second
     for rule in map(workflow.get_rule, RULES):
         rule.run_func = partial(run, inspect.signature(rule.run_func))
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from evenface.core import all_pairs, products
+from evenface.core import all_pairs, histogram, products
 from evenface.core.all_pairs import AllPairs
+from evenface.core.thresholds import find_thresholds
 from evenface.errors import InputError
 
 SIZE = 90
@@ -166,3 +167,29 @@ def test_one_person_gives_no_threshold(size):
 def test_bad_input_is_refused(vectors, people, fmr, message):
     with pytest.raises(InputError, match=message):
         AllPairs(vectors, range(people)).threshold_at_fmr(fmr)
+
+
+@pytest.mark.parametrize("split", [None, 20])
+@pytest.mark.parametrize("fmr", [0.01, 0.6], ids=["among the kept pairs", "below them"])
+def test_some_rows_reuse_the_kept_pairs_where_those_go_low_enough(case, split, fmr, monkeypatch):
+    vectors, identity, _ = case
+    monkeypatch.setattr(histogram, "HELD", 16)  # so that the floor rises, even over so few pairs
+    whole = AllPairs(vectors, identity, block=(16, 16))
+    find_thresholds(whole, [0.2])
+    rows = np.random.default_rng(1).permutation(SIZE)[:50]
+    impostors = chosen(case, False)
+    scores = {
+        (i, j): impostors[pair]
+        for i, j in combinations(range(len(rows)), 2)
+        if (pair := tuple(sorted(rows[[i, j]]))) in impostors and (not split or i < split <= j)
+    }
+    expected = sorted(scores.values())[-1 - int(fmr * len(scores))]
+    part, passes = whole.among(rows, split), []
+    multiply = part._impostor_blocks
+    monkeypatch.setattr(part, "_impostor_blocks", lambda at: passes.append(at) or multiply(at))
+    threshold, above = part.threshold_at_fmr(fmr)
+    assert threshold == pytest.approx(expected, rel=1e-14)
+    found = sorted(zip(above.first.tolist(), above.second.tolist(), strict=True))
+    assert found == [pair for pair, score in scores.items() if score > expected]
+    if np.std(list(scores.values())) > 1000 * whole.margin:
+        assert bool(passes) == (fmr > 0.2)

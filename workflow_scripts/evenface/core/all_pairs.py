@@ -206,7 +206,26 @@ class AllPairs(ScreenedPairs):
         sides = None if split is None else (rows[:split], rows[split:])
         whole = Rectangle(ALL, 1, *sides or (rows, None))
         super().__init__(vectors, person, [whole], device, block, sides)
-        self.impostors = self.counted[ALL]
+        self.impostors, self._device = self.counted[ALL], device
+
+    def among(self, rows: np.ndarray, split: int | None = None) -> "AllPairs":
+        """Return the `AllPairs` of some rows, numbered in that order.
+
+        It starts with the high pairs that this source has kept, and multiplies only if it is asked
+        for lower ones.
+        """
+        part = AllPairs(self._vectors[rows], self._person[rows], split=split, device=self._device)
+        if self._kept and not self._sides:
+            floor, kept = self._kept[0], Block.joined(self._kept[1])
+            position = np.full(self._person.size, -1, dtype=np.int32)
+            position[rows] = np.arange(len(rows))
+            a, b = position[kept.a], position[kept.b]
+            own = Block(np.minimum(a, b), np.maximum(a, b), kept.score)
+            wanted = (own.a >= 0) & (own.score >= floor)
+            if split is not None:
+                wanted &= (own.a < split) & (own.b >= split)
+            part.margin, part._kept = self.margin, (floor, [own.where(wanted)])
+        return part
 
     def threshold_at_fmr(self, fmr: float) -> tuple[float, Scored]:
         """Return `rates.threshold_at_fmr` of all impostor scores, and the pairs above it."""

@@ -90,6 +90,11 @@ class PairSource:
         if kept is not None:
             self._kept = -math.inf if complete else floor(), kept
 
+    def kept_scores(self) -> tuple[float, np.ndarray]:
+        """Return a floor, and at least the impostor scores that reach it, without scoring any."""
+        floor, blocks = self._kept or (math.inf, [])
+        return floor, np.concatenate([np.empty(0), *(block.score for block in blocks)])
+
     def sharpen(self, block: Block, low: float, high: float) -> None:
         """Replace each of the block's scores from `low` to `high` by the exact one."""
 

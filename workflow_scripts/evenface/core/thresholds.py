@@ -39,7 +39,8 @@ def find_thresholds(
         allowed = [float(allowed_false_matches(pairs, target)) for target in targets]
 
     # A rough score is within one margin of the exact one, and so is a threshold on rough scores.
-    reach, floor, bins = 2 * source.margin, -math.inf, Histogram()
+    reach, bins = 2 * source.margin, Histogram()
+    floor = -math.inf if totals else _known_floor(source, int(max(allowed)), reach)
     for block in source.impostor_blocks(lambda: floor - reach):  # noqa: B023
         high = block.where(block.score >= floor)
         if bins.add(_lower_edge(high.score), weigh(high)):
@@ -63,6 +64,15 @@ def find_thresholds(
             source.sharpen(own, low, top)
             near[index].add(own.score, weights[inside])
     return [_threshold(scores, left) for scores, left in zip(near, allowed, strict=True)]
+
+
+def _known_floor(source: PairSource, allowed: int, reach: float) -> float:
+    """Return where the first pass would end, if the pairs that the source has kept go that low."""
+    kept_from, scores = source.kept_scores()
+    if len(scores) <= allowed:
+        return -math.inf
+    edge = float(_lower_edge(np.partition(scores, -allowed - 1)[-allowed - 1]))
+    return edge if edge - reach >= kept_from else -math.inf
 
 
 def _threshold(histogram: Histogram, allowed: float) -> float:

@@ -19,6 +19,9 @@ from evenface.core.thresholds import find_thresholds
 from evenface.errors import InputError, suggest
 from evenface.groups import NOT_IN_GAPS
 
+KEPT_BEYOND = 3
+"""A category with an FMR more than this many times below everyone's is multiplied again."""
+
 
 @dataclass(frozen=True)
 class BeardStudy:
@@ -84,15 +87,17 @@ def analyse(
                 del whole
             impostors = reference.impostors
             _check_reference(group, impostors, counts[group], fmr)
-            [threshold] = find_thresholds(reference, [fmr])
+            # The looser target makes the pass keep the pairs that the categories' thresholds need.
+            looser = max(fmr, min(KEPT_BEYOND * fmr, 0.5, pairs.room / 4 / impostors))
+            threshold, _ = find_thresholds(reference, [fmr, looser])
             del reference
-            fitted = thresholds.fit(faces, fmr, seed, device)
+            fitted = thresholds.fit(faces, fmr, seed, device, pairs)
         curves[group] = histograms.Histograms(faces, seed)
         rule = np.full((1, len(CATEGORIES)), threshold)
         [counted] = count_rules(faces, pairs, rule, partial(curves[group].watch, faces))
         rates[group] = counted.table(fmr)
         if fitted:
-            held_out[group], spread[group] = thresholds.judge(faces, fitted, fmr, device)
+            held_out[group], spread[group] = thresholds.judge(faces, fitted, fmr, device, pairs)
 
     def stacked(tables: Mapping[str, pd.DataFrame], columns: Sequence[str] = ()) -> pd.DataFrame:
         if not tables:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from evenface.analyses.beards.categories import CATEGORIES, SIDES
 from evenface.analyses.beards.photos import Faces
@@ -36,24 +37,30 @@ class Fit:
     """Each category's threshold, or NaN where its pairs or people were too few."""
 
 
-def fit(reference: Faces, fmr: float, seed: int, device: str) -> Fit | None:
-    """Fit on half of the people. Return None if their pairs are too few for even one threshold."""
+def fit(
+    reference: Faces, fmr: float, seed: int, device: str, pairs: AllPairs | None = None
+) -> Fit | None:
+    """Fit on half of the people. Return None if their pairs are too few for even one threshold.
+
+    `pairs` are those of `reference`. What they have kept from a pass is not multiplied again.
+    """
     half = assign_folds(((name, "") for name in reference.identity.tolist()), 2, seed)
-    faces = reference.where(np.array([half[name] == 1 for name in reference.identity]))
-    pairs = AllPairs(faces.vectors, faces.person, device=device)
+    faces, pairs = _part(reference, [half[name] == 1 for name in reference.identity], pairs, device)
     if not allowed_false_matches(pairs.impostors, fmr):
         return None
-    own = [_fit_category(faces, a, b, fmr, device) for a, b in SIDES]
+    own = [_fit_category(faces, pairs, a, b, fmr) for a, b in SIDES]
     return Fit(np.unique(faces.identity), find_thresholds(pairs, [fmr])[0], np.array(own))
 
 
-def judge(faces: Faces, fitted: Fit, fmr: float, device: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def judge(
+    faces: Faces, fitted: Fit, fmr: float, device: str, pairs: AllPairs | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return one group's rates and spread under both rules, on people outside the fit."""
-    faces = faces.where(~pd.Index(faces.identity).isin(fitted.identities))
+    faces, pairs = _part(faces, ~pd.Index(faces.identity).isin(fitted.identities), pairs, device)
     has_own = ~np.isnan(fitted.own)
     by_category = np.where(has_own, fitted.own, fitted.single)
     rules = np.array([np.full(len(SIDES), fitted.single), by_category])
-    counted = count_rules(faces, AllPairs(faces.vectors, faces.person, device=device), rules)
+    counted = count_rules(faces, pairs, rules)
     tallies = dict(zip((SINGLE, BY_CATEGORY), counted, strict=True))
     tables = {rule: tally.table(fmr) for rule, tally in tallies.items()}
     tables[SINGLE]["fitted"] = 0
@@ -69,14 +76,19 @@ def judge(faces: Faces, fitted: Fit, fmr: float, device: str) -> tuple[pd.DataFr
     return rates, pd.DataFrame(spread, columns=SPREAD_COLUMNS)
 
 
-def _fit_category(faces: Faces, a: int, b: int, fmr: float, device: str) -> float:
+def _part(
+    faces: Faces, chosen: ArrayLike, pairs: AllPairs | None, device: str
+) -> tuple[Faces, AllPairs]:
+    rows = np.flatnonzero(chosen)
+    pairs = pairs or AllPairs(faces.vectors, faces.person, device=device)
+    return faces.where(rows), pairs.among(rows)
+
+
+def _fit_category(faces: Faces, whole: AllPairs, a: int, b: int, fmr: float) -> float:
     sides = [np.flatnonzero(faces.area == area) for area in sorted({a, b})]
     if min(np.unique(faces.person[side]).size for side in sides) < MIN_PEOPLE:
         return np.nan
-    own = faces.where(np.concatenate(sides))
-    pairs = AllPairs(
-        own.vectors, own.person, split=None if a == b else sides[0].size, device=device
-    )
+    pairs = whole.among(np.concatenate(sides), None if a == b else sides[0].size)
     if allowed_false_matches(pairs.impostors, fmr) < MIN_ERRORS:
         return np.nan
     return find_thresholds(pairs, [fmr])[0]

@@ -14,7 +14,7 @@ from evenface.groups import ALL
 from evenface.report import audit_tables, cells, study_tables
 from evenface.report.builder import Builder
 from evenface.report.exhibits import Picture, Section, Table
-from evenface.report.figures import matrix, rates, style
+from evenface.report.figures import distributions, matrix, rates, style
 from evenface.report.thresholds import match_rule
 from evenface.verdict.causes import BY_SKIN_TONE, is_by_brightness
 
@@ -50,7 +50,8 @@ class AuditSections(Builder):
             "A false match accepts two people as one, and a false non-match rejects one person as "
             "two. Everyone gets the same threshold on the uncalibrated score."
         )
-        exhibits = [*self._rates("group", ""), *self._thresholds(), *self._matrices()]
+        exhibits = [*self._rates("group", ""), *self._thresholds(), *self._scores()]
+        exhibits += self._matrices()
         sections = [Section("Whom the model fails", exhibits, introduction)]
         for number, attribute in enumerate(self.results.attributes, 1):
             exhibits = list(self._rates(attribute, f"_by_{number}"))
@@ -99,6 +100,16 @@ class AuditSections(Builder):
         yield self._table(
             "thresholds", "The threshold that meets each target", caption, body, folded
         )
+
+    def _scores(self) -> Exhibits:
+        if "error_curves" in self.results.tables:
+            caption = (
+                "Each shape shows where a group's scores lie, and all have the same height. What "
+                "lies on the wrong side of a threshold is an error. The shapes are smoothed and "
+                "leave out one score in a thousand at each end, so rare errors do not show."
+            )
+            figure = distributions.scores(self.results)
+            yield self._picture("score_distributions", "Scores by group", caption, figure)
 
     def _matrices(self) -> Exhibits:
         for where in self.results.wheres:

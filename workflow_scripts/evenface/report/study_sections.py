@@ -107,6 +107,7 @@ class StudySections(Builder):
         caption = (
             "Held-out pairs, in 15 bins of equal count. A group whose line follows the diagonal "
             "gets probabilities that mean what they say, for the share of genuine pairs here."
+            f"{rates.featured(results)}"
         )
         figure = probabilities.reliability(results, held)
         yield self._picture("reliability", "Reliability by group", caption, figure)
@@ -143,7 +144,8 @@ class StudySections(Builder):
         results, methods = self.results, self.results.methods
         caption = (
             "The same pairs as in the error rates above. Lower and further left is better; zeros "
-            "are not drawn."
+            "are not drawn. Markers show where each threshold puts each group, and one on an axis "
+            f"saw no error of that kind.{rates.featured(results)}"
         )
         yield self._picture(
             "det", "DET curves by group", caption, tradeoffs.det(results, self.held)

@@ -35,17 +35,12 @@ def by_category(
 ) -> Figure:
     """A panel for each group, with the `fmr` or `fnmr` of each category and then of all."""
     span = rates.limits([value for panel in values.values() for value in panel])
-    figure, grid = style.panels(len(values), 1 + 0.2 * len(categories), sharey=True)
+    labels = [*style.row_labels(categories), "All"]
+    extra = 0.15 * max(style.label(group, 22).count("\n") for group in values)
+    figure, grid = style.panels(len(values), rates.height_of(labels) + extra, named=True)
     colour = style.COLOURS[list(rates.NAMES).index(name)]
     for axes, (group, panel) in zip(grid, values.items(), strict=True):
-        rates.dots(
-            axes,
-            panel,
-            [*(style.label(own, 60) for own in categories), "All"],
-            span,
-            colour,
-            reference,
-        )
+        rates.dots(axes, panel, labels, span, colour, reference)
         axes.set_title(style.label(group, 22))
     figure.supxlabel(rates.NAMES[name])
     return figure

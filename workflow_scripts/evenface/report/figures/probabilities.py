@@ -1,5 +1,7 @@
 """What calibrators make of the scores. `held` is as in `tradeoffs`."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,7 +12,7 @@ from evenface import wording
 from evenface.core import curves
 from evenface.core.results import Results
 from evenface.groups import ALL
-from evenface.report.figures import style
+from evenface.report.figures import rates, style
 
 POINTS = 1600
 PREDICTED, OBSERVED = "Predicted probability of a match", "Share of genuine pairs"
@@ -23,7 +25,7 @@ def reliability(results: Results, held: pd.DataFrame) -> Figure:
         _reliability(axes, results, held, method)
     figure.supxlabel(PREDICTED)
     figure.supylabel(OBSERVED)
-    style.legend(figure, results.groups or [ALL])
+    style.legend(figure, rates.group_looks(results))
     return figure
 
 
@@ -34,7 +36,7 @@ def score_maps(results: Results, held: pd.DataFrame, score_name: str) -> Figure:
         _score_map(axes, results, held, method)
     figure.supxlabel(score_name)
     figure.supylabel(PREDICTED)
-    style.legend(figure, results.groups or [ALL], linestyle="none")
+    style.legend(figure, rates.group_looks(results), linestyle="none")
     return figure
 
 
@@ -53,27 +55,27 @@ def against_baseline(
     grid[2].plot(bins["score"], expit(bins[methods[0]]), color="black", label=baseline)
     grid[2].legend(loc="upper left", handlelength=1.2, borderaxespad=0.2)
     grid[2].set(xlabel=score_name, ylabel="Predicted probability")
-    style.legend(figure, results.groups or [ALL])
+    style.legend(figure, rates.group_looks(results))
     return figure
 
 
-def _parts(results: Results, held: pd.DataFrame) -> list[tuple[int, pd.DataFrame]]:
-    """Return the pairs of each group that has some, with the group's place in the legend."""
-    parts = [held[held["group"] == group] for group in results.groups] or [held]
-    return [(index, pairs) for index, pairs in enumerate(parts) if len(pairs)]
+def _parts(results: Results, held: pd.DataFrame) -> list[tuple[dict[str, Any], pd.DataFrame]]:
+    """Return the look and the pairs of each group that has some."""
+    parts = dict(list(held.groupby("group"))) if results.groups else {ALL: held}
+    return [(look, parts[g]) for g, look in rates.group_looks(results).items() if g in parts]
 
 
 def _reliability(axes: Axes, results: Results, held: pd.DataFrame, method: str) -> None:
     axes.plot([0, 1], [0, 1], color=style.FAINT, linewidth=0.8)
-    for index, pairs in _parts(results, held):
+    for look, pairs in _parts(results, held):
         bins = curves.reliability(expit(pairs[method]), pairs["same"])
-        axes.plot(bins["predicted"], bins["observed"], **style.series(index))
+        axes.plot(bins["predicted"], bins["observed"], **look)
     axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), title=wording.calibrator_label(method))
 
 
 def _score_map(axes: Axes, results: Results, held: pd.DataFrame, method: str) -> None:
     parts = _parts(results, held)
-    for index, pairs in parts:
+    for look, pairs in parts:
         count = min(2 * len(pairs), max(POINTS // len(parts), 50))
         # Half are spread over the ranks, and half over the scale, where the curve bends.
         pairs = pairs.sort_values("score", kind="stable")
@@ -82,6 +84,6 @@ def _score_map(axes: Axes, results: Results, held: pd.DataFrame, method: str) ->
         chosen = pairs.iloc[
             np.union1d(np.linspace(0, len(pairs) - 1, count // 2).astype(int), even)
         ]
-        look = style.series(index, linestyle="none", markersize=2.8, mew=0)
+        look = look | {"linestyle": "", "marker": look["marker"] or "o", "ms": 2.8, "mew": 0}
         axes.plot(chosen["score"], expit(chosen[method]), alpha=0.65, **look)
     axes.set(ylim=(-0.04, 1.04), title=wording.calibrator_label(method))

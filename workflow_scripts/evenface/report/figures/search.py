@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, NullLocator
 
 from evenface.groups import ALL
 from evenface.report.figures import style
@@ -51,11 +51,13 @@ def _lines(curve: pd.DataFrame, x: str, y: str) -> tuple[Figure, Axes]:
     shown = curve[curve["fpir"] != 0].dropna(subset=[x, y])
     figure, [axes] = style.panels(1, 3.4)
     figure.set_figwidth(style.WIDTH)
-    for index, group in enumerate(groups):
+    badness = shown["fpir" if y == "fpir" else "fnir"].groupby(shown["group"]).mean()
+    looks = style.looks(groups, [ALL, *badness.sort_values(ascending=False).index])
+    for index, (group, look) in enumerate(looks.items()):
         if len(own := shown[shown["group"] == group]):
             spacing = (index % 3, 3) if len(own) > 5 else None
-            axes.plot(own[x], own[y], markevery=spacing, **style.series(index))
-    style.legend(figure, groups)
+            axes.plot(own[x], own[y], markevery=spacing, **look)
+    style.legend(figure, looks)
     return figure, axes
 
 
@@ -64,4 +66,4 @@ def _counts_on_x(axes: Axes) -> None:
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.xaxis.set_major_formatter(lambda value, _: f"{value:,.0f}" if value >= 1 else "")
-        axes.xaxis.set_minor_formatter(NullFormatter())
+        axes.xaxis.set_minor_locator(NullLocator())

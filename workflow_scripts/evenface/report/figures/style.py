@@ -2,33 +2,38 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib import font_manager, ticker
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
+from evenface.core.results import Where
 from evenface.errors import InputError, suggest
 from evenface.forks import aside
+from evenface.report import palette
+from evenface.report.figures import layout
 from evenface.wording import group_label, rate
 
 WIDTH: float = 10
 """The widest figure, in inches. `settings` changes it, so read it as `style.WIDTH`."""
 _exact_width = False
 COLUMNS = 4
-INK, FAINT = "#1c2430", "#8a93a0"
-# Okabe and Ito's palette for colour-blind readers, with a darker stand-in for its yellow.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c7a1e")
+INK, FAINT, COLOURS = palette.INK, palette.FAINT, palette.COLOURS
 MARKERS = "os^DvPX"
 DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.2, 1.2, 1.2)), (0, (2.5, 2.5)))
+OTHERS = {"color": "#c3c9d1", "marker": "", "linestyle": "-", "linewidth": 0.7, "zorder": 1.5}
+"""The look of the series that are too many to have one each."""
 
 matplotlib.rcParams.update(
     {
@@ -44,8 +49,7 @@ matplotlib.rcParams.update(
         "axes.axisbelow": True,
         "grid.color": "#e6e9ee",
         "figure.labelsize": 9.5,
-        "figure.constrained_layout.h_pad": 0.07,
-        "figure.constrained_layout.w_pad": 0.06,
+        "axes.titley": 1.0,  # or every drawing measures what the title might have to avoid
         "legend.frameon": False,
         "lines.linewidth": 1.4,
         "lines.markersize": 4.5,
@@ -92,59 +96,121 @@ def series(index: int, **changes: Any) -> dict[str, Any]:
     }
 
 
+def looks(names: Sequence[str], ranked: Iterable[str] = ()) -> dict[str, dict[str, Any]]:
+    """Return each name's look. Of more names than colours, only the first `ranked` get their own."""
+    chosen = list(names)
+    if len(names) > len(COLOURS):
+        first = [name for name in dict.fromkeys([*ranked, *names]) if name in names]
+        chosen = [name for name in names if name in first[: len(COLOURS) - 2]]
+    return {name: series(chosen.index(name)) if name in chosen else OTHERS for name in names}
+
+
+def width_for(inches: float) -> float:
+    """Return the width of a figure that would like this one."""
+    return WIDTH if _exact_width else min(WIDTH, inches)
+
+
+def blank(width: float, height: float) -> Figure:
+    """Return a figure for one grid of panels."""
+    return Figure((width, height), layout=layout.Grid())
+
+
 def panels(
-    count: int, height: float, columns: int | None = None, **shared: Any
+    count: int, height: float, columns: int | None = None, named: bool = False, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
     """Return a figure of `count` panels in rows that are each `height` inches tall.
 
     A row has at most `columns` panels: by default four, or as many as the width leaves room for.
+    `named` leaves room for the labels of `rows`.
     """
-    columns = columns or max(
-        min(COLUMNS, int(WIDTH * 3.8 / matplotlib.rcParams["font.size"] - 0.2)), 1
-    )
+    room = WIDTH * 3.8 / matplotlib.rcParams["font.size"] - 0.2
+    columns = columns or max(min(COLUMNS, int(room - 0.5 * (named and WIDTH < 10))), 1)
     rows = math.ceil(count / columns)
     columns = math.ceil(count / rows)
-    width = WIDTH if _exact_width else min(WIDTH, 2 + 4 * columns)
-    figure = Figure((width, rows * height + 0.5), layout="constrained")
+    figure = blank(width_for(2 + 4 * columns), rows * height + 0.5)
     grid = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for unused in grid[count:]:
         unused.remove()
-    for axes in grid[:count]:
+    for axes in grid[:count] if shared else ():
         axes.tick_params(labelbottom=True)
     return figure, grid[:count]
 
 
-def legend(figure: Figure, names: Sequence[str], **changes: Any) -> None:
-    """Name the series above the panels."""
-    handles = [Line2D([], [], **series(index, **changes)) for index in range(len(names))]
-    labels = [label(name) for name in names]
-    longest = max(len(line) for text in labels for line in text.split("\n"))
-    characters = figure.get_figwidth() * 108 / matplotlib.rcParams["font.size"]
-    columns = max(min(len(names), int(characters / (longest + 9))), 1)
+def row_labels(names: Iterable[str], lines: int = 3) -> list[str]:
+    """Return labels for `rows` that take at most a third of the figure's width."""
+    width = min(int(WIDTH * 40 / matplotlib.rcParams["font.size"]), 34)
+    return [label(name, width, lines) for name in names]
+
+
+def rows(axes: Axes, labels: Sequence[str], places: np.ndarray) -> None:
+    """Give a panel rows that run downwards from 0. Only the first column of panels names them."""
+    spec = axes.get_subplotspec()
+    named = spec is None or spec.is_first_col()
+    axes.tick_params(axis="y", length=0)
+    axes.set_yticks(places if named else [], labels if named else [])
+    axes.yaxis.grid(False)
+    axes.set_ylim(places[-1] + 0.7, places[0] - 0.7)
+    across = axes.get_yaxis_transform()
+    axes.hlines(places, 0, 1, "#e6e9ee", linewidth=0.8, zorder=0.5, transform=across)
+
+
+def legend(
+    figure: Figure, names: Sequence[str] | Mapping[str, dict[str, Any]], **changes: Any
+) -> None:
+    """Name the series above the panels: those of `series` in their order, or those of `looks`."""
+    if not isinstance(names, Mapping):
+        names = {name: series(index) for index, name in enumerate(names)}
+    own = {name: look for name, look in names.items() if look is not OTHERS}
+    handles = [Line2D([], [], **look | changes) for look in own.values()]
+    labels = row_labels(own, 2)
+    if others := len(names) - len(own):
+        handles.append(Line2D([], [], **OTHERS))
+        labels.append(f"The other {others}")
+    key(figure, handles, labels)
+
+
+def key(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+    """Add a legend above the panels and below any other, and make the figure that much taller."""
+    characters = figure.get_figwidth() * 120 / matplotlib.rcParams["font.size"]
+    lengths = [max(map(len, text.split("\n"))) + 8 for text in labels]
+    columns = len(labels)
+    while columns > 1 and sum(map(max, np.array_split(lengths, columns))) > characters:
+        columns -= 1
     drawn = figure.legend(
-        handles, labels, loc="outside upper center", ncols=columns, handlelength=3
+        handles, labels, loc="upper center", ncols=columns, handlelength=3, borderaxespad=0.1
     )
     figure.set_figheight(figure.get_figheight() + drawn.get_window_extent().height / figure.dpi)
+
+
+def threshold_label(where: Where) -> str:
+    """Return an operating point's name in a legend."""
+    if where.in_use:
+        return f"Your threshold, {where.threshold:.6g}"
+    return f"Threshold for FMR {rate(where.target)}"
 
 
 def percent_axis(axis: Axis, logarithmic: bool = False) -> None:
     """Label an axis of fractions in percent. Call it once the limits are set."""
     axis.set_major_formatter(lambda value, _: rate(value))
     if logarithmic:
-        low, high = axis.get_view_interval()
-        axis.set_major_locator(
-            ticker.LogLocator(subs=(1, 3) if high / low < 100 else (1,), numticks=5)
-        )
-        axis.set_minor_formatter(ticker.NullFormatter())
+        axis.set_major_locator(layout.RoundRates(*sorted(axis.get_view_interval())))
+        axis.set_minor_locator(ticker.NullLocator())
     else:
         narrow = WIDTH < 7 and isinstance(axis, XAxis)
         axis.set_major_locator(ticker.MaxNLocator(2 if narrow else 4))
 
 
-def label(name: str, width: int = 26) -> str:
-    """Return a user's name for a figure: wrapped, with code points for what no font here draws."""
+def label(name: str, width: int = 26, lines: int = 4) -> str:
+    """Return a user's name for a figure: wrapped, with code points for what no font here draws.
+
+    One that is too long loses its middle, since names that begin alike differ at their ends.
+    """
     text = "".join(c if _drawable(c) else f"[U+{ord(c):04X}]" for c in group_label(name))
-    return "\n".join(textwrap.wrap(text, width, max_lines=4, placeholder="…")) or text
+    wrapped, kept = textwrap.wrap(text, width), min(len(text), width * lines)
+    while len(wrapped) > lines:
+        kept -= 1
+        wrapped = textwrap.wrap(f"{text[: kept - kept // 3]}…{text[-1 - kept // 3 :]}", width)
+    return "\n".join(wrapped) or text
 
 
 def find_fonts(names: Iterable[str]) -> None:
@@ -200,6 +266,9 @@ def save(figure: Figure, folder: Path, name: str) -> None:
 
 def _save(figure: Figure, folder: Path, name: str) -> None:
     fit(figure)
+    figure.set_dpi(160)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)  # with any engine, even "none", each file is drawn twice
     figure.savefig(folder / f"{name}.png", dpi=160)
-    figure.set_layout_engine("none")
     figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})

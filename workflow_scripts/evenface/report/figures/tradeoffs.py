@@ -4,41 +4,66 @@
 each method.
 """
 
+from itertools import cycle
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from evenface import wording
 from evenface.core import curves
 from evenface.core.names import FOLD_MEAN, RAW
 from evenface.core.results import Results
 from evenface.groups import ALL
-from evenface.report.figures import style
+from evenface.report.figures import rates, style
+
+FILLS = ("full", "none", "left", "top", "right", "bottom")
 
 
 def det(results: Results, held: pd.DataFrame) -> Figure:
-    """Each group's DET curve, with a panel for each method.
+    """Each group's DET curve, with a panel for each method and a marker at each threshold.
 
     The curves are those of `det_curves.csv`, or of `held` for results that lack it.
     """
-    figure, grid = style.panels(len(results.methods), 2.5, sharex=True, sharey=True)
-    groups, counted = results.groups or [ALL], results.tables.get("det_curves")
+    figure, grid = style.panels(len(results.methods), 2.9, sharex=True, sharey=True)
+    looks, counted = rates.group_looks(results), results.tables.get("det_curves")
+    by_group = {} if counted is None else dict(list(counted.groupby(["calibrator", "group"])))
     everyone = results.points(RAW, results.wheres[0]).loc[ALL]
+    least = _log_axes(grid[0], everyone["impostors"], everyone["genuine"])
+    fills = list(zip(results.wheres, cycle(FILLS)))
     for axes, method in zip(grid, results.methods, strict=True):
-        _log_axes(axes, everyone["impostors"], everyone["genuine"])
-        for index, group in enumerate(groups):
+        marks = [
+            (results.points(method, where), fill)
+            for where, fill in fills
+            if method == RAW or not where.in_use
+        ]
+        for group, look in looks.items():
             if counted is None:
                 pairs = held if group == ALL else held[held["group"] == group]
                 curve = curves.det(pairs[method], pairs["same"])
-            else:
-                curve = counted[(counted["calibrator"] == method) & (counted["group"] == group)]
-            _line(axes, curve["fmr"], curve["fnmr"], index)
+            elif (curve := by_group.get((method, group))) is None:
+                continue
+            shown = curve[(curve["fmr"] > 0) & (curve["fnmr"] > 0)]
+            axes.plot(shown["fmr"], shown["fnmr"], **look | {"marker": ""})
+            for points, fill in marks if look is not style.OTHERS else ():
+                at = np.maximum([points.at[group, "fmr"], points.at[group, "fnmr"]], least)
+                axes.plot(*at, clip_on=False, zorder=3, **look | _mark(fill))
         axes.set_title(wording.calibrator_label(method))
     figure.supxlabel("False match rate")
     figure.supylabel("False non-match rate")
-    style.legend(figure, groups)
+    style.legend(figure, looks)
+    handles = [Line2D([], [], color=style.INK, marker="o", **_mark(fill)) for _, fill in fills]
+    style.key(figure, handles, [*map(style.threshold_label, results.wheres)])
     return figure
+
+
+def _mark(fill: str) -> dict[str, Any]:
+    """A marker's shape tells its group, and its filling tells its threshold."""
+    inside = {"mfc": "white"} if fill == "none" else {"fillstyle": fill, "mfcalt": "white"}
+    return {"linestyle": "", "markersize": 7, "markeredgewidth": 1.1, **inside}
 
 
 def worst_group(results: Results, held: pd.DataFrame) -> Figure:
@@ -46,7 +71,7 @@ def worst_group(results: Results, held: pd.DataFrame) -> Figure:
     methods = results.calibrators or results.methods
     labels = [wording.calibrator_label(method) for method in methods]
     lower = 0.7 + 0.22 * len(methods)
-    figure = Figure((style.WIDTH, 4.1 + lower), layout="constrained")
+    figure = style.blank(style.WIDTH, 4.1 + lower)
     grid = figure.add_gridspec(2, 3, height_ratios=(3.6, lower))
     top = figure.add_subplot(grid[0, :])
     _log_axes(top, len(held) - held["same"].sum(), held["same"].sum())
@@ -63,19 +88,20 @@ def worst_group(results: Results, held: pd.DataFrame) -> Figure:
             axes.errorbar(found.value, row, xerr=np.nan_to_num(found.sd), **look)
         kind = wording.kind_of(metric)
         axes.set_title(f"{kind.label}: {'higher' if kind.better > 0 else 'lower'} is better")
-        axes.set_yticks(range(len(methods)), labels if column == 0 else [""] * len(methods))
         low, high = axes.get_xlim()
-        axes.set(ylim=(len(methods) - 0.4, -0.6), xlim=(max(low, -0.03 * high), min(high, 1.0005)))
-        axes.tick_params(axis="y", length=0)
+        style.rows(axes, labels, np.arange(len(methods)))
+        axes.set_xlim(max(low, -0.03 * high), min(high, 1.0005))
         style.percent_axis(axes.xaxis)
     return figure
 
 
-def _log_axes(axes: Axes, impostors: float, genuine: float) -> None:
-    least = [min(1 / max(count, 1), 0.01) for count in (impostors, genuine)]
+def _log_axes(axes: Axes, impostors: float, genuine: float) -> list[float]:
+    """Return where the axes begin, which is short of the rate that one error gives."""
+    least = [min(0.6 / max(count, 1), 0.01) for count in (impostors, genuine)]
     axes.set(xscale="log", yscale="log", xlim=(least[0], 1), ylim=(least[1], 1))
     for axis in (axes.xaxis, axes.yaxis):
         style.percent_axis(axis, logarithmic=True)
+    return least
 
 
 def _line(axes: Axes, x: pd.Series, y: pd.Series, index: int) -> None:

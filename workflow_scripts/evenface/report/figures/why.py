@@ -13,7 +13,8 @@ PARTS = {"accounted": "Goes with the condition", "remainder": "Remains among sim
 
 def parts_of_gap(rows: pd.DataFrame, labels: list[str]) -> Figure:
     """A row for each condition, and a panel for each part. A dashed line is the whole gap."""
-    figure, grid = style.panels(2, 0.6 + 0.27 * len(rows), columns=2, sharex=True, sharey=True)
+    labels = style.row_labels(labels, 2)
+    figure, grid = style.panels(2, 0.6 + 0.3 * len(rows), 1 if style.WIDTH < 5 else 2, sharex=True)
     for axes, (part, title), colour in zip(grid, PARTS.items(), style.COLOURS, strict=False):
         places = np.arange(len(rows))
         value, low, high = (100 * rows[f"{part}{end}"] for end in ("", "_low", "_high"))
@@ -23,16 +24,17 @@ def parts_of_gap(rows: pd.DataFrame, labels: list[str]) -> Figure:
             axes.text(0, place, "  no similar pairs", color=style.FAINT, va="center", size=8)
         axes.axvline(0, color=style.FAINT, linewidth=0.8)
         axes.axvline(100 * rows["gap"].iloc[0], color=style.INK, linewidth=0.8, linestyle="--")
-        axes.set_yticks(places, [style.label(label, 40) for label in labels])
-        axes.set(ylim=(len(rows) - 0.4, -0.6), title=title)
-        axes.tick_params(axis="y", length=0)
+        style.rows(axes, labels, places)
+        axes.set_title(title)
     figure.supxlabel(f"Percentage points of {rows['rate'].iloc[0].upper()}")
     return figure
 
 
 def discard_curves(table: pd.DataFrame, titles: dict[str, str], groups: list[str]) -> Figure:
     """Two panels for each condition: each group's FNMR, and the share of photos that it loses."""
-    figure, grid = style.panels(2 * len(titles), 1.9, columns=4 if len(titles) > 3 else 2)
+    figure, grid = style.panels(
+        2 * len(titles), 1.9, 4 if len(titles) > 3 and style.WIDTH >= 8 else 2
+    )
     highest = table.loc[table["group"].isin(groups), "fnmr"].max()
     for at, (condition, title) in enumerate(titles.items()):
         rows, (left, right) = table[table["condition"] == condition], grid[2 * at : 2 * at + 2]

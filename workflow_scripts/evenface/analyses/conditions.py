@@ -1,4 +1,4 @@
-"""How the conditions of the photos differ between groups. `explanation` says what goes with that."""
+"""How the conditions of the photos differ between groups."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -77,7 +77,7 @@ def _font_inches() -> float:
 
 
 class RoundRates(Locator):
-    """The densest ticks of a logarithmic axis whose labels, in percent, keep clear of each other."""
+    """The densest ticks of a logarithmic axis whose labels, in percent, do not touch."""
 
     def __init__(self, low: float, high: float) -> None:
         powers = range(0, math.floor(math.log10(low)) - 1, -1)

@@ -97,7 +97,7 @@ def series(index: int, **changes: Any) -> dict[str, Any]:
 
 
 def looks(names: Sequence[str], ranked: Iterable[str] = ()) -> dict[str, dict[str, Any]]:
-    """Return each name's look. Of more names than colours, only the first `ranked` get their own."""
+    """Return each name's look. Of more names than colours, the first `ranked` get their own."""
     chosen = list(names)
     if len(names) > len(COLOURS):
         first = [name for name in dict.fromkeys([*ranked, *names]) if name in names]
@@ -171,6 +171,8 @@ def legend(
 
 def key(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
     """Add a legend above the panels and below any other, and make the figure that much taller."""
+    if not labels:
+        return
     characters = figure.get_figwidth() * 120 / matplotlib.rcParams["font.size"]
     lengths = [max(map(len, text.split("\n"))) + 8 for text in labels]
     columns = len(labels)

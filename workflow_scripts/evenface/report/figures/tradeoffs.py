@@ -31,8 +31,10 @@ def det(results: Results, held: pd.DataFrame) -> Figure:
     figure, grid = style.panels(len(results.methods), 2.9, sharex=True, sharey=True)
     looks, counted = rates.group_looks(results), results.tables.get("det_curves")
     by_group = {} if counted is None else dict(list(counted.groupby(["calibrator", "group"])))
-    everyone = results.points(RAW, results.wheres[0]).loc[ALL]
-    least = _log_axes(grid[0], everyone["impostors"], everyone["genuine"])
+    sizes = results.points(RAW, results.wheres[0]).loc[list(looks), ["impostors", "genuine"]]
+    sizes = sizes[(sizes > 0).all(axis=1)]  # a group with one kind of pair has no curve
+    looks = {group: looks[group] for group in sizes.index}
+    least = _log_axes(grid[0], *sizes.max().fillna(0))
     fills = list(zip(results.wheres, cycle(FILLS)))
     for axes, method in zip(grid, results.methods, strict=True):
         marks = [

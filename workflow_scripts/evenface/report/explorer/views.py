@@ -1,7 +1,7 @@
 """What the explorer holds: for each method and breakdown, the curves of its larger cells.
 
 The page is meant to be passed on. A cell of a few people is left out, and so is its name, which
-under a column such as `email` would be a person's. No threshold is the score of a pair.
+under a column such as `email` would be a person's. Thresholds are round numbers.
 """
 
 import math
@@ -21,6 +21,7 @@ from evenface.core.results import Results
 from evenface.core.support import MIN_PEOPLE
 from evenface.core.sweep import roundest
 from evenface.groups import ALL, NOT_IN_GAPS
+from evenface.report.thresholds import shortened
 
 COUNTS = {"fmr": ("false_matches", "impostors"), "fnmr": ("false_non_matches", "genuine")}
 FEWEST_STEPS = 12
@@ -138,10 +139,16 @@ def _chosen(everyone: pd.DataFrame, marks: list[int], most: float) -> np.ndarray
 
 
 def _rounded(point: pd.Series, following: np.ndarray) -> float:
-    """Return a round threshold that decides every counted pair as a target's own does."""
+    """Return a round threshold that decides every counted pair as a target's own does.
+
+    It is the one that the report prints, unless that is inexact or lies beyond the following step.
+    """
     rising = point["match_rule"].startswith(">")
     low, *limits = signed(np.r_[point["threshold"], point["lowest_match"], following], rising)
     high = min((one for one in limits if one > low), default=low + abs(low) / 1000)
+    reported = shortened(point)
+    if not reported.startswith(wording.ABOUT) and low <= signed(float(reported), rising) < high:
+        return float(reported)
     return signed(roundest(float(low), float(high)), rising)
 
 

@@ -173,7 +173,7 @@ def key(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> Non
     """Add a legend above the panels and below any other, and make the figure that much taller."""
     if not labels:
         return
-    characters = figure.get_figwidth() * 120 / matplotlib.rcParams["font.size"]
+    characters = figure.get_figwidth() * 114 / matplotlib.rcParams["font.size"]
     lengths = [max(map(len, text.split("\n"))) + 8 for text in labels]
     columns = len(labels)
     while columns > 1 and sum(map(max, np.array_split(lengths, columns))) > characters:

@@ -33,7 +33,7 @@ def parts_of_gap(rows: pd.DataFrame, labels: list[str]) -> Figure:
 def discard_curves(table: pd.DataFrame, titles: dict[str, str], groups: list[str]) -> Figure:
     """Two panels for each condition: each group's FNMR, and the share of photos that it loses."""
     figure, grid = style.panels(
-        2 * len(titles), 1.9, 4 if len(titles) > 3 and style.WIDTH >= 8 else 2
+        2 * len(titles), 2.1, 4 if len(titles) > 3 and style.WIDTH >= 8 else 2
     )
     highest = table.loc[table["group"].isin(groups), "fnmr"].max()
     for at, (condition, title) in enumerate(titles.items()):
@@ -43,23 +43,30 @@ def discard_curves(table: pd.DataFrame, titles: dict[str, str], groups: list[str
         left.set(title=style.label(title, 30), ylabel="FNMR", ylim=(0, 1.05 * highest or 0.01))
         right.set(ylabel="Group's photos lost", ylim=(0, 1.03))
         for axes in (left, right):
-            axes.set_xlim(left=0)
-            for axis in (axes.xaxis, axes.yaxis):
-                style.percent_axis(axis)
-            axes.xaxis.set_major_locator(MaxNLocator(3))
+            style.percent_axis(axes.yaxis)
     style.legend(figure, groups)
     figure.supxlabel("Share of all photos discarded")
     return figure
 
 
 def _lines(axes: Axes, rows: pd.DataFrame, groups: list[str], column: str) -> None:
-    """Steps on a number are joined. A category is one step, and is named beside its point."""
-    named = rows["cutoff"].isna().all()
+    """Steps on a number are joined. Each category is a filter of its own, and stands apart."""
+    if named := rows["cutoff"].isna().all():
+        shares = rows.groupby(rows["discards"].fillna(""), sort=False)["share"].first()
+        rows = rows.assign(share=shares.index.get_indexer(rows["discards"].fillna("")))
+        level = len(shares) <= 4
+        names = [
+            style.label(name or "nothing", 8 if level else 12, 1 + level) for name in shares.index
+        ]
+        between = "\n" if level else ", "
+        labels = [f"{name}{between}{share:.0%}" for name, share in zip(names, shares, strict=True)]
+        axes.set_xticks(range(len(shares)), labels, rotation=0 if level else 90, size="small")
     for index, group in enumerate(groups):
         own, look = rows[rows["group"] == group], style.series(index, clip_on=False)
         axes.plot(own["share"], own[column], **look | ({"linestyle": ""} if named else {"ms": 3}))
     if named:
-        for label, share in rows[rows["share"] > 0].groupby("discards")["share"].first().items():
-            axes.axvline(share, color=style.FAINT, linewidth=0.6, zorder=1)
-            text, place = f"{style.label(label, 20)}  ", axes.get_xaxis_transform()
-            axes.text(share, 0.98, text, size=8, transform=place, ha="right", va="top")
+        axes.set_xlim(-0.5, len(shares) - 0.5)
+    else:
+        axes.set_xlim(left=0)
+        style.percent_axis(axes.xaxis)
+        axes.xaxis.set_major_locator(MaxNLocator(3))

@@ -6,6 +6,7 @@
 
 import argparse
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -49,9 +50,7 @@ class World:
         person = np.arange(count).repeat(self.photos)
         in_a = person < self.people
         photos = self._photos(rng, person, in_a)
-        a, b = np.triu_indices(len(person), 1)
-        wanted = (in_a[a] == in_a[b]) & ((person[a] == person[b]) == (rate == "fnmr"))
-        a, b = a[wanted], b[wanted]
+        a, b = _pairs(self.people, self.photos, rate == "fnmr")
         own, noise = rng.normal(size=count), rng.normal(size=len(a))
         push = self._push(photos, a, b) + self.of_group * in_a[a]
         if rate == "fnmr":
@@ -96,6 +95,14 @@ class World:
     def _push(self, photos: pd.DataFrame, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         each = (self.of_dark * photos["dark"] + self.of_blur * photos["blur"]).to_numpy()
         return each[a] + each[b]
+
+
+@cache
+def _pairs(people: int, photos: int, genuine: bool) -> tuple[np.ndarray, np.ndarray]:
+    person = np.arange(2 * people).repeat(photos)
+    in_a, (a, b) = person < people, np.triu_indices(len(person), 1)
+    wanted = (in_a[a] == in_a[b]) & ((person[a] == person[b]) == genuine)
+    return a[wanted], b[wanted]
 
 
 def explained(world: World, rate: str, seed: int, names: list[str] | None = None) -> pd.DataFrame:

@@ -52,7 +52,7 @@ def fork_jobs(workflow: Any, schedule: Schedule) -> None:
         )
         if ended.status:
             raise WorkflowError(f"The step {arguments[1]} ended with status {ended.status}.")
-        # Snakemake samples a job twice a second, which is longer than many of them take.
+        # Many jobs end between two of Snakemake's samples.
         record.running_time, record.cpu_time = ended.seconds, ended.cpu_seconds
         record.max_rss = max(record.max_rss or 0, ended.peak_mb)
         record.cpu_usage, record.data_collected = 100 * ended.cpu_seconds, True
@@ -82,5 +82,5 @@ def _activation(workflow: Any, job: Any) -> Callable[[str], str]:
 def _sampled(record: BenchmarkRecord, process: int) -> Iterator[None]:
     with ExitStack() as stack:
         with suppress(NoSuchProcess):  # it has ended already
-            stack.enter_context(benchmarked(process, record))
+            stack.enter_context(benchmarked(process, record, interval=5))
         yield

@@ -33,7 +33,7 @@ APART = 0.1
 """With `higher` this near to 0 or 1, the groups have no strata in common because they differ."""
 
 LITTLE_OVERLAP = 0.4
-"""Or with an `overlap` below this. Two normal distributions that are `APART` have about as much."""
+"""The same for the `overlap` of categories. Normal distributions so far apart have about this."""
 
 WORTH_NAMING = 0.1
 """A condition must go with this share of the gap. In a large study, far less can be significant."""
@@ -96,7 +96,8 @@ def _cause(where: Where, rows: pd.DataFrame, first: bool) -> dict[str, Any]:
     shown = named.iloc[0] if len(named) else whole
     one_sided, single = single.index[single["overlap"].isna()], single.dropna(subset="overlap")
     judged, higher = single["strata"] > 0, single["higher"]
-    differs = (higher < APART) | (higher > 1 - APART) | (single["overlap"] < LITTLE_OVERLAP)
+    differs = ~higher.between(APART, 1 - APART)
+    differs &= higher.notna() | (single["overlap"] < LITTLE_OVERLAP)
     apart = single[~judged & differs]
     gap = (
         f"At {where.title}, the {whole['rate'].upper()} of '{whole['group']}' is "

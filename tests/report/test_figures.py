@@ -87,7 +87,7 @@ def test_figure_3_draws_betas_curve(study):
     np.testing.assert_allclose(found, 1 / (1 + np.exp(-2.5 * (scores - 1.75))), atol=1e-9)
 
 
-def assert_readable(figure):
+def assert_readable(figure, fewest=30):
     figure.draw_without_rendering()
     texts = [text for legend in figure.legends for text in legend.texts]
     for axes in figure.axes:
@@ -97,7 +97,7 @@ def assert_readable(figure):
             texts += [tick.label1 for tick in ticks[: len(axis.get_majorticklocs())]]
     texts += figure.texts
     boxes = [text.get_window_extent() for text in texts if text.get_visible() and text.get_text()]
-    assert len(boxes) > 30
+    assert len(boxes) > fewest
     assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 

@@ -12,7 +12,7 @@ from evenface.core.study import Study
 from evenface.datasets.sheets import column_key
 from evenface.groups import ALL
 from evenface.report.exhibits import Section
-from evenface.verdict import causes, retakes
+from evenface.verdict import causes
 
 ANALYSIS = Analysis(
     rule="conditions_by_group",
@@ -56,14 +56,13 @@ def sections(results: Results, figures: Path) -> list[Section]:
     table = results.tables["conditions_by_group"]
     if table.empty or not results.has_gaps:
         return []
-    titles = {name: retakes.condition_name(name).capitalize() for name in table["condition"]}
-    style.find_fonts([*titles, *table["group"]])
-    figure = distributions.conditions(table.melt(["condition", "group"], [*PERCENTILES]), titles)
+    style.find_fonts([*table["condition"], *table["group"]])
+    figure = distributions.conditions(table.melt(["condition", "group"], [*PERCENTILES]))
     caption = (
         "A box holds the middle half of a group's photos, and its thick line is the median. The "
         "whiskers reach the 5th and the 95th percentile."
     )
-    caption += f" {causes.SKIN_TONE}" * ("brightness" in titles)
+    caption += f" {causes.SKIN_TONE}" * ("brightness" in {*table["condition"]})
     title = "The conditions of each group's photos"
     picture = Builder(results, figures)._picture("conditions", title, caption, figure)
     return [Section("How the groups' photos differ", [picture])]

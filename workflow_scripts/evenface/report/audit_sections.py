@@ -117,7 +117,8 @@ class AuditSections(Builder):
                 figure = matrix.heat_map(own, list(dict.fromkeys(own["group_a"])))
                 caption = (
                     "The diagonal holds pairs within a group. A dagger marks too few pairs, and a "
-                    "cell with no false match gives the upper limit of its 95% interval."
+                    "cell with no false match is white. If there is room, it gives the upper "
+                    "limit of its 95% interval."
                 )
                 title = f"FMR for each two groups, at {where.title}"
                 yield self._picture(f"fmr_matrix_{where.stem}", title, caption, figure)

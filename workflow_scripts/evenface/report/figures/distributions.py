@@ -37,12 +37,12 @@ def scores(results: Results) -> Figure:
     labels = style.row_labels(groups, 2)
     figure, [axes] = style.panels(1, 0.3 + len(groups) * (0.55 if len(groups) < 9 else 0.32))
     figure.set_figwidth(style.WIDTH)
-    style.rows(axes, labels, np.arange(len(groups)))
     seaborn.violinplot(
         pd.concat(parts, ignore_index=True),
         **{"x": "score", "y": "group", "order": groups, "hue": "kind", "hue_order": list(KINDS)},
         **{"split": True, "inner": None, "cut": 0, "bw_adjust": 0.5, "density_norm": "width"},
         **{"palette": KINDS, "saturation": 1, "linewidth": 0.6, "width": 0.92, "legend": False},
+        orient="y",
         ax=axes,
     )
     style.rows(axes, labels, np.arange(len(groups)))
@@ -54,29 +54,31 @@ def scores(results: Results) -> Figure:
     distances = curves["match_rule"].iloc[0].startswith("<")
     name = "Cosine similarity" if results.cosine else "Distance" if distances else "Score"
     axes.set(xlabel=name, ylabel="")
+    axes.xaxis.set_major_locator(MaxNLocator(8 if style.WIDTH >= 7 else 4, steps=[1, 2, 5, 10]))
     style.key(figure, handles, [*KINDS, *map(style.threshold_label, results.wheres)])
     return figure
 
 
-def conditions(percentiles: pd.DataFrame, titles: dict[str, str]) -> Figure:
+def conditions(percentiles: pd.DataFrame) -> Figure:
     """A panel for each condition, with a box for each group.
 
     `percentiles` has five rows for each `condition` and `group`, whose `value` is a whisker's end,
     a quartile or the median.
     """
-    groups = list(percentiles["group"].unique())
+    groups, names = (list(percentiles[key].unique()) for key in ("group", "condition"))
     labels = style.row_labels(groups, 2)
     lines = max(label.count("\n") for label in labels) + 1
-    figure, grid = style.panels(len(titles), 0.6 + len(groups) * (0.12 + 0.1 * lines), named=True)
-    for axes, (condition, title) in zip(grid, titles.items(), strict=True):
+    figure, grid = style.panels(len(names), 0.6 + len(groups) * (0.12 + 0.1 * lines), named=True)
+    for axes, condition in zip(grid, names, strict=True):
         seaborn.boxplot(
             percentiles[percentiles["condition"] == condition],
             **{"x": "value", "y": "group", "order": groups, "whis": (0, 100), "width": 0.6},
             **{"color": "#b9dcf2", "linecolor": style.INK, "linewidth": 0.8},
             **{"showcaps": False, "showfliers": False, "medianprops": {"linewidth": 1.8}},
+            orient="y",
             ax=axes,
         )
         style.rows(axes, labels, np.arange(len(groups)))
-        axes.set(xlabel="", ylabel="", title=style.label(title, 22))
+        axes.set(xlabel="", ylabel="", title=style.label(condition, 22))
         axes.xaxis.set_major_locator(MaxNLocator(3))
     return figure

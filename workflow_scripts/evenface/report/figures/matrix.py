@@ -28,7 +28,7 @@ def heat_map(cells: pd.DataFrame, groups: Sequence[str]) -> Figure:
         rates[both, both[::-1]], texts[both, both[::-1]] = cell.fmr or np.nan, text
 
     em = matplotlib.rcParams["font.size"] / 72
-    labels = style.row_labels(groups, 2 if len(groups) <= MOST_WITH_NUMBERS else 1)
+    labels = style.row_labels(groups, 2 if len(groups) <= 1.2 * style.WIDTH else 1)
     longest = max(len(line) for label in labels for line in label.split("\n"))
     margin = 0.62 * em * longest + 0.3
     side = style.width_for(max(0.85 * len(groups), 2.8) + margin + 1.3) - margin - 1.3

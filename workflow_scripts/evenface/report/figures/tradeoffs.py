@@ -39,7 +39,7 @@ def det(results: Results, held: pd.DataFrame) -> Figure:
     for axes, method in zip(grid, results.methods, strict=True):
         marks = [
             (results.points(method, where), fill)
-            for where, fill in fills
+            for where, fill in reversed(fills)  # the first threshold's markers lie on top
             if method == RAW or not where.in_use
         ]
         for group, look in looks.items():

@@ -56,7 +56,7 @@ def _lines(axes: Axes, rows: pd.DataFrame, groups: list[str], column: str) -> No
         rows = rows.assign(share=shares.index.get_indexer(rows["discards"].fillna("")))
         level = len(shares) <= 4
         names = [
-            style.label(name or "nothing", 8 if level else 12, 1 + level) for name in shares.index
+            style.label(name or "none", 8 if level else 12, 1 + level) for name in shares.index
         ]
         between = "\n" if level else ", "
         labels = [f"{name}{between}{share:.0%}" for name, share in zip(names, shares, strict=True)]

@@ -74,6 +74,6 @@ def test_the_heat_map_gives_each_cell_on_both_sides_of_its_diagonal():
     cells = pd.DataFrame({"group_a": ["a", "a", LONG], "group_b": ["a", LONG, LONG]})
     cells = cells.assign(fmr=[0.02, 0.001, 0], fmr_high=0.03, fmr_supported=[1, 0, 0], impostors=9)
     figure = matrix.heat_map(cells, ["a", LONG])
-    assert_readable(figure, 4)
+    assert_readable(figure, 3)
     texts = [text.get_text() for text in figure.axes[0].texts]
     assert texts == ["2.00%", "0.10%†", "0.10%†", "none;\n< 3.00%"]

@@ -96,10 +96,13 @@ def assert_readable(figure, fewest=30):
             ticks = [tick for tick in axis.get_major_ticks() if low <= tick.get_loc() <= high]
             texts += [tick.label1 for tick in ticks[: len(axis.get_majorticklocs())]]
     texts += figure.texts
-    boxes = [text.get_window_extent() for text in texts if text.get_visible() and text.get_text()]
+    texts = [text for text in texts if text.get_visible() and text.get_text()]
+    boxes = {text: text.get_window_extent() for text in texts}
     assert len(boxes) > fewest
-    assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
-    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert [
+        text for text in texts if figure.bbox.count_contains(boxes[text].get_points()) < 2
+    ] == []
+    assert [(a, b) for a, b in combinations(texts, 2) if boxes[a].overlaps(boxes[b])] == []
 
 
 def test_series_differ_without_their_colour():

@@ -35,7 +35,7 @@ def scores(results: Results) -> Figure:
         if share.notna().all()
     ]
     labels = style.row_labels(groups, 2)
-    figure, [axes] = style.panels(1, 0.3 + len(groups) * (0.55 if len(groups) < 9 else 0.32))
+    figure, [axes] = style.panels(1, 0.3 + len(groups) * (0.55 if len(groups) < 9 else 0.37))
     figure.set_figwidth(style.WIDTH)
     seaborn.violinplot(
         pd.concat(parts, ignore_index=True),

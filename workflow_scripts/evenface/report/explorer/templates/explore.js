@@ -143,8 +143,8 @@ function inWords(curve, step, limits, everyone) {
   if (Number.isNaN(rate)) return ["–", "", curve.pairs ? "not in the sample" : "no pairs"];
   const beside = [
     rate > 0 && rate <= 0.5 && `1 in ${rounded(1 / rate, 2)}`,
-    rate > 0 && everyone > 0 && `${rounded(rate / everyone, 2)} times everyone's`,
-  ].filter(Boolean).join(", ");
+    rate > 0 && everyone > 0 && `${rounded(rate / everyone, 2, 2)} times everyone's`,
+  ].filter(Boolean).join(" · ");
   if (errors === null) return [`about ${rounded(100 * rate, 2)}%`, beside, "estimated from a sample"];
   let count = `${whole(errors)} of ${whole(curve.pairs)} pairs${curve.weighted ? ", weighted" : ""}`;
   if (limits && limits[1] !== null) {

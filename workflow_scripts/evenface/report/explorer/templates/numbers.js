@@ -25,8 +25,8 @@ function percent(rate) {
   return `${/[02468]50{29}$/.test(digits) ? digits.slice(0, -30) : value.toFixed(decimals)}%`;
 }
 
-function rounded(value, digits) {
-  return value.toLocaleString("en-US", { maximumSignificantDigits: digits });
+function rounded(value, digits, fewest = 1) {
+  return value.toLocaleString("en-US", { minimumSignificantDigits: fewest, maximumSignificantDigits: digits });
 }
 
 function whole(count) {

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import pypdf
 from PIL import Image
 
-PAGES = ("report.html", "explore.html", "summary.json")
+PAGES = ("report.html", "brief.pdf", "explore.html", "summary.json")
 PSEUDONYM = re.compile(r"(?:person|photo|value) [A-Z2-7]{8}")
 EMBEDDED = re.compile(rb"(?:;base64,|(?=H4sI))([A-Za-z0-9+/=]+)")
 """A data address, or anything compressed with gzip, in Base64."""

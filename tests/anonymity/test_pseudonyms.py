@@ -16,6 +16,9 @@ from evenface.datasets.records import Dataset, Photo
 from evenface.errors import InputError
 from evenface.facial_hair.beard_table import read_beard_areas
 from evenface.notes import anonymous, prefixed
+from evenface.workflow.context import Context
+from evenface.workflow.plan import Plan
+from evenface.workflow.schedule import RULES
 from tests.anonymity.passed_on import leaks, plain
 
 NAMES = [f"Secret {letter}" for letter in "ABCDEFGHIJKLMNOPQRSTUVWX"]
@@ -124,6 +127,14 @@ def test_groups_that_are_people_are_refused():
     photos = [Photo(f"{name}.jpg", name, f"Dr {name}") for name in NAMES]
     with pytest.raises(InputError, match="name single people"):
         name_columns(Dataset(photos), {}, ON)
+
+
+@pytest.mark.parametrize("anonymise", [False, True])
+def test_the_classifiers_tables_are_not_told_where_its_weights_lie(anonymise):
+    variants = {"old": {"weights": "/secret/beards.safetensors", "epochs": 3}}
+    at = Context(Plan({"report": {"anonymise": anonymise}}, {}, variants))
+    told = RULES["classifier_exhibits"].sources["variants"].value(at)
+    assert ("secret" in str(told), told["old"]["epochs"]) == (not anonymise, 3)
 
 
 def test_notes_on_files_have_a_wording_without_their_names(tmp_path):

@@ -32,6 +32,7 @@ class Mine(Calibrator):
     def _logits(self, arrays, pairs):
         return 5 * (pairs.scores - arrays["middle"])
 """
+SYSTEM = "Mätcher Deployed In March"
 OPERATORS = ["Wilhelmina Operator", "Bartholomäus Operator"]
 
 
@@ -65,7 +66,7 @@ def named_study(folder):
             "mine": {"class": "inhouse_method.py:Mine", "settings": {"log": "audit_trail.txt"}}
         },
         "gate": {"max_fmr_ratio": 1000},
-        "report": {"show_faces": True},
+        "report": {"show_faces": True, "system": SYSTEM},
     }
     files = ["private_scans", "secret_roster", "unreleased_net", "inhouse_method", "audit_trail"]
     files += ["kept_results", "licensed_weights", str(folder)]
@@ -113,6 +114,11 @@ def test_with_the_key_it_finds_none(runs):
     own = [name for name in (getpass.getuser(), socket.gethostname()) if len(name) > 7]
     assert len(files) > 30
     assert passed_on.leaks(files, [*runs.secrets, *own]) == {}
+
+
+def test_the_search_reads_the_brief_and_the_users_own_words_stay(runs):
+    pages = [runs.results / name for name in ("brief.pdf", "report.html")]
+    assert passed_on.leaks(pages, [SYSTEM]) == {page: {SYSTEM} for page in pages}
 
 
 def test_what_an_earlier_run_left_goes_before_any_job_starts(runs):

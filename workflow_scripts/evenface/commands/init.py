@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,8 @@ def _for_data(data: Path, config: Path, asked: dict[str, Any]) -> None:
         raise InputError("--columns takes our name and then yours, as in: --columns score=sim")
     draft = survey(data, Asked(columns, **asked))
     write_if_changed(config, draft.text())
-    print(f"{draft.account()}Wrote {config}. Run it from this folder: {_command(config)}")
+    said = f"{draft.account()}Wrote {config}. Run it from this folder: {_command(config)}"
+    print(said.encode(encoding := sys.stdout.encoding, "backslashreplace").decode(encoding))
 
 
 def _check_free(config: Path, remedy: str) -> None:

@@ -7,7 +7,9 @@ import sys
 from collections.abc import Collection, Iterator
 from itertools import count
 from pathlib import Path
+from typing import Any
 
+from evenface.facial_hair.settings import PATHS
 from evenface.files import remove, write_if_changed
 from evenface.notes import anonymous
 from evenface.workflow.checksums import recall
@@ -28,6 +30,15 @@ def anonymised(at: Context) -> bool:
 def key_file(at: Context) -> str | None:
     """Return the input of each job that shows results, if they are to have pseudonyms."""
     return KEY if anonymised(at) else None
+
+
+def shown_variants(at: Context) -> dict[str, dict[str, Any]]:
+    """Return the settings of the facial-hair classifiers, as their tables may quote them."""
+    hidden = PATHS if anonymised(at) else ()
+    return {
+        name: {key: "withheld" if key in hidden else value for key, value in own.items()}
+        for name, own in at.plan.variants.items()
+    }
 
 
 def anonymise(plan: Plan) -> dict[str, bytes]:

@@ -21,7 +21,7 @@ from evenface.workflow.declare import (
 )
 from evenface.workflow.jobs import paths
 from evenface.workflow.jobs.paths import STUDY
-from evenface.workflow.passing_on import key_file
+from evenface.workflow.passing_on import key_file, shown_variants
 
 REPORTED = ("faces", "embeddings", "calibration", "classifiers", "beards", "exhibits", "pseudonyms")
 ANALYSES = [f"evenface.analyses.{name}" for name in registry()]
@@ -82,7 +82,7 @@ class ClassifierExhibits(Job):
     figures: Path = writes("facial_hair/figures/")
     tables: Path = writes("facial_hair/tables/")
     chapters: Path = writes("work/classifiers.json")
-    variants: dict[str, dict[str, Any]] = setting(lambda at: at.plan.variants)
+    variants: dict[str, dict[str, Any]] = setting(shown_variants)
     style: dict[str, Any] = setting(lambda at: figure_settings(at.config))
     names: dict[str, str] = setting(lambda at: at.config["report"].get("names", {}))
 

@@ -29,8 +29,11 @@ def test_the_similarity_is_the_least_squares_one():
 def test_marks_on_the_landmarks_land_on_the_template(template, size, zoom):
     target = template_points(template, size)
     points = (target @ [1, 1j]) * zoom * np.exp(0.3j) + 60 * zoom
-    y, x = np.mgrid[: int(230 * zoom), : int(230 * zoom)]
-    marks = sum(np.exp(-((abs(x + 1j * y - point) / zoom / 3) ** 2)) for point in points)
+    down, across = (
+        np.exp(-(((np.arange(int(230 * zoom))[:, None] - at) / zoom / 3) ** 2))
+        for at in (points.imag, points.real)
+    )
+    marks = down @ across.T  # a Gaussian spot on each point
     photo = Image.fromarray((255 * marks).astype(np.uint8)).convert("RGB")
     crop = align(photo, np.column_stack([points.real, points.imag]), template, size)[..., 0]
     y, x = np.mgrid[:size, :size]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from facenet_pytorch import InceptionResnetV1, fixed_image_standardization
+from torch.utils import serialization
 
 from benchmarks.face_inputs import made_up_photo, random_checkpoint
 from evenface.faces import embed
@@ -35,8 +36,15 @@ def small_batches(monkeypatch):
 
 
 @pytest.fixture
-def checkpoint(tmp_path):
-    """Random weights where deepface looks for them. Some take half a gigabyte, so none stays."""
+def checkpoint(tmp_path, monkeypatch):
+    """Random weights where deepface looks for them. Some take half a gigabyte, so none stays.
+
+    To save time they get no CRC and are mapped, not copied. The layers that they are loaded into
+    skip torch's random start.
+    """
+    monkeypatch.setattr(serialization.config.save, "compute_crc32", False)
+    monkeypatch.setattr(serialization.config.load, "mmap", True)
+    monkeypatch.setattr(torch.nn.init, "kaiming_uniform_", lambda values, *_, **__: values)
     folder = tmp_path / ".deepface" / "weights"
     folder.mkdir(parents=True, exist_ok=True)
     yield lambda model: random_checkpoint(

@@ -67,9 +67,16 @@ def test_every_loss_learns(toy, tmp_path, loss):
     assert history["train_lcp_term"].notna().all() == loss.startswith("lcp")
 
 
+@pytest.fixture(scope="module")
+def doubtful(tmp_path_factory):
+    return write_toy_set(tmp_path_factory.mktemp("doubtful"), (240, 60, 200), doubt=0.7)
+
+
 @pytest.mark.parametrize("seed", [0, 1])
-def test_training_with_the_soft_loss_lowers_the_share_of_failed_predictions(tmp_path, seed):
-    toy, shares = write_toy_set(tmp_path, (240, 60, 200), doubt=0.7), {}
+def test_training_with_the_soft_loss_lowers_the_share_of_failed_predictions(
+    doubtful, tmp_path, seed
+):
+    toy, shares = doubtful, {}
     for loss in ("bce", "lcp_soft"):
         weights, *_ = fit(toy, tmp_path / loss, loss=loss, soft_weight=0.3, epochs=8, seed=seed)
         shares[loss] = logic.failed(logits_of(weights, toy, "test")[0] > 0.5).mean()

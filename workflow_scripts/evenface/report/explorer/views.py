@@ -99,7 +99,8 @@ class View:
 
 def views_of(results: Results) -> dict[str, dict[str, View]]:
     """Return a study's views by method and then by breakdown, in the order of its tables."""
-    keys, found = ["calibrator", "attribute"], {}
+    keys = ["calibrator", "attribute"]
+    found: dict[str, dict[str, View]] = {}
     points = results.operating_points.groupby(keys)
     for (method, attribute), curves in results.tables["error_curves"].groupby(keys, sort=False):
         found.setdefault(method, {})[attribute] = View.of(

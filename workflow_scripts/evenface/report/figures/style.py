@@ -32,7 +32,13 @@ COLUMNS = 4
 INK, FAINT, COLOURS = palette.INK, palette.FAINT, palette.COLOURS
 MARKERS = "os^DvPX"
 DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.2, 1.2, 1.2)), (0, (2.5, 2.5)))
-OTHERS = {"color": "#c3c9d1", "marker": "", "linestyle": "-", "linewidth": 0.7, "zorder": 1.5}
+OTHERS: dict[str, Any] = {
+    "color": "#c3c9d1",
+    "marker": "",
+    "linestyle": "-",
+    "linewidth": 0.7,
+    "zorder": 1.5,
+}
 """The look of the series that are too many to have one each."""
 
 matplotlib.rcParams.update(

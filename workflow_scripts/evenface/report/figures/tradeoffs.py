@@ -49,7 +49,7 @@ def det(results: Results, held: pd.DataFrame) -> Figure:
             elif (curve := by_group.get((method, group))) is None:
                 continue
             shown = curve[(curve["fmr"] > 0) & (curve["fnmr"] > 0)]
-            axes.plot(shown["fmr"], shown["fnmr"], **look | {"marker": ""})
+            axes.plot(shown["fmr"], shown["fnmr"], **dict(look, marker=""))
             for points, fill in marks if look is not style.OTHERS else ():
                 at = np.maximum([points.at[group, "fmr"], points.at[group, "fnmr"]], least)
                 axes.plot(*at, clip_on=False, zorder=3, **look | _mark(fill))

@@ -85,7 +85,7 @@ def beside_release(name: str, runner: Runner, asked: argparse.Namespace) -> Iter
         runner.prepare(checkout, folder)
     times: tuple[list, list] = [], []
     for number in range(asked.rounds):
-        for side in (1, 0) if number % 2 else (0, 1):
+        for side in (0, 1) if number % 2 else (1, 0):
             times[side].append(runner.snakemake(*sides[side]))
     if asked.rounds:
         ours, theirs = ([*map(list, zip(*own, strict=True))] for own in times)

@@ -1,5 +1,7 @@
 """A vendor's scores, from a config of five lines."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -59,3 +61,22 @@ def test_distances_keep_their_sign_and_failures_are_counted(tmp_path):
     with opened(tmp_path / "results" / "report.html") as page:
         assert "cost 'all failed' most: 100.00%" in page.locator(".findings").inner_text()
         assert "too narrow" in page.locator(".findings").inner_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="jobs are forked on Linux alone")
+def test_a_forked_job_leaves_what_the_shell_command_does(tmp_path, monkeypatch):
+    same = np.arange(400) % 2
+    scores = pd.DataFrame({"score": np.random.default_rng(0).normal(3 * same), "same": same})
+    left = []
+    for fresh in "1", "0":
+        monkeypatch.setenv("EVENFACE_FRESH_JOBS", fresh)
+        (folder := tmp_path / fresh).mkdir()
+        scores.assign(group="a").to_csv(folder / "scores.csv", index=False)
+        config = {"datasets": {"vendor": {"format": "scores", "pairs": "scores.csv", "folds": 2}}}
+        snakemake(folder, config, "results/vendor/pairs.csv")
+        used = pd.read_csv(folder / "results/benchmarks/pairs/vendor.tsv", sep="\t").iloc[0]
+        manifest = folder / "results/work/manifests/vendor/make_pairs.json"
+        left.append((manifest.read_text(), (folder / "results/logs/pairs/vendor.log").read_text()))
+    assert left[0] == left[1]
+    assert used["max_rss"] > 30
+    assert 0 < used["cpu_time"] <= used["s"] + 0.02

@@ -79,7 +79,7 @@ def _answers_page(paper: Paper, front: Front) -> None:
         return
     if front.lead:
         y = paper.put(front.lead, LEFT, y + 1.5, WIDTH, 7, NOTE)
-    end = BOTTOM - 48
+    end = BOTTOM - 42
     y = max(_answers(paper, front.answers, y + 1, end), _picture(paper, front, y + 4, end))
     y = _heading(paper, "The words used here", y)
     _terms(paper, TERMS, y, BOTTOM - y)
@@ -106,8 +106,8 @@ def _answers(paper: Paper, answers: Mapping, y: float, end: float) -> float:
     for done, (key, question) in enumerate(QUESTIONS.items()):
         if done:
             _rule(paper, y, ANSWERS_WIDTH)
-        # The answers to come keep 30 mm each, whatever this one takes.
-        last = min(end - 30 * (len(QUESTIONS) - done - 1), y + 56) - 3
+        # An answer may take a little over its share of what is left.
+        last = min(y + 1.15 * (end - y) / (len(QUESTIONS) - done), end) - 3
         y = paper.put(question.upper(), LEFT, y + 3, ANSWERS_WIDTH, 5, Type(8.5, BLUE, True)) + 1
         more = answers["details"][key]
         room = min((last - y) * (0.6 if more else 1), 30)

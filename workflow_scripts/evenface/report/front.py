@@ -105,9 +105,8 @@ def front_of(
             )
         model = report.get("names", {}).get(answers["model"], answers["model"])
         if model == EXTERNAL:
-            model = (
-                f"Given as {'scores' if studies and not studies[place].cosine else 'embeddings'}"
-            )
+            given = "scores" if studies and not studies[place].cosine else "embeddings"
+            model = f"Not named; tested by its {given}"
         system, population = system or model, f"{population} ({tested})" if population else tested
     judged = config["gate"]["calibrator"] if gate else RAW
     heads = {"System": system, "Tested on": population, **front.heads}
@@ -158,9 +157,9 @@ def _facts(results: Results, where: Where) -> Iterator[tuple[str, str]]:
         rule += f" It was set on these data for {one_in(where.target)} wrong matches overall"
         rule += f" ({rate(where.target)})."
         if where.instead is not None:
-            rule += f" Tied scores or too few pairs make that {one_in(where.instead)}."
+            rule += " Tied scores or too few pairs kept it short of that."
         if counting and counting.population != PAIRS:
-            rule += " In that rate, the groups weigh as the setting `population` says."
+            rule += " In that rate, the groups weigh as the setting 'population' says."
     yield "Threshold", rule
 
     counted, available = everyone["impostors"], everyone.get("impostors_available", math.nan)

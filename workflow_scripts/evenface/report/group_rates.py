@@ -12,7 +12,7 @@ from evenface.core.results import Results, Value, Where
 from evenface.groups import ALL, MIXED, NOT_IN_GAPS, UNKNOWN
 from evenface.report.exhibits import Cell, Table
 from evenface.verdict.beard_answers import Beards, beards_of
-from evenface.verdict.burdens import FMR, FNMR, FPIR, NO_FACE, failure_shares, told_search
+from evenface.verdict.burdens import FMR, FNMR, FPIR, NO_FACE, NO_SCORE, failure_shares, told_search
 from evenface.wording import between, calibrator_label, one_in, rough_percent
 
 TITLES = {
@@ -20,6 +20,7 @@ TITLES = {
     FNMR: ("Wrong rejections", "A person is not recognised as themselves"),
     FPIR: ("Wrong search results", "A search for a stranger returns someone"),
     NO_FACE: ("No usable face", "The photo gives nothing to compare"),
+    NO_SCORE: ("No result", "A person's comparison gives no score"),
 }
 LABELS = {ALL: "Everyone", MIXED: "Mixed pairs", UNKNOWN: "Not labelled"}
 DOUBTFUL = "† Too few people or errors to rely on."
@@ -74,6 +75,8 @@ class GroupRates:
             rates[FPIR] = _values(told_search(results), FPIR)
         if NO_FACE in (kind for kind, _ in named):
             rates[NO_FACE] = _values(failure_shares(results), "share")
+        if NO_SCORE in (kind for kind, _ in named):
+            rates[NO_SCORE] = {str(g): Value(one) for g, one in points["failed_share"].items()}
         counts = {} if results.nameless else {"People": points["people"]}
         counts |= {"Impostor pairs": points["impostors"], "Genuine pairs": points["genuine"]}
         return cls(rates, named, counts)
@@ -98,18 +101,20 @@ class GroupRates:
         """Return the kinds of error, those that the answers name first."""
         return list(dict.fromkeys([*(kind for kind, _ in self.named), *self.rates]))
 
-    def ranked(self, kind: str, most: int | None = None) -> list[str]:
+    def ranked(self, kind: str, most: int | None = None, any_kind: bool = True) -> list[str]:
         """Return the groups from the highest rate down.
 
-        Where only `most` fit, those that are named and the one with the lowest rate stay.
+        Where only `most` fit, the one with the lowest rate stays, and those that are named: for
+        this kind of error, or for `any_kind`.
         """
         rates = self.rates[kind]
         groups = [group for group in self.rates[FMR] if group not in (ALL, *NOT_IN_GAPS)]
         measured = [group for group in groups if rates.get(group, Value()).value >= 0]
         measured.sort(key=lambda group: -rates[group].value)
         order = list(dict.fromkeys([*measured, *groups]))
-        named = [group for _, group in sorted(self.named, key=lambda own: own[0] != kind)]
-        kept = list(dict.fromkeys([*named[:1], *measured[-1:], *named, *order]))[:most]
+        named = [group for own, group in self.named if any_kind or own == kind]
+        leading = [group for (_, group), leads in self.named.items() if leads and group in named]
+        kept = list(dict.fromkeys([*leading, *measured[-1:], *named, *order]))[:most]
         return [group for group in order if group in kept]
 
     def table(self, most: int | None = None) -> Table:
@@ -144,19 +149,21 @@ class GroupRates:
     def _cell(self, kind: str, group: str) -> Cell:
         rate = self.rates[kind].get(group, Value())
         text = _in_words(rate.value) + f" ({rough_percent(rate.value)})" * (rate.value > 0)
-        if math.isnan(rate.value):
-            return Cell(text, {"": rate.value})
-        cell = Cell(text, {"": rate.value}, between(rate.ci_low, rate.ci_high))
-        cell.unsupported = rate.supported == 0
+        cell = Cell(text, {"": rate.value})
+        if rate.value >= 0 and rate.ci_high > 0:
+            cell.detail, cell.unsupported = between(rate.ci_low, rate.ci_high), rate.supported == 0
         if (kind, group) in self.named:
             cell.best, cell.change = self.named[kind, group], "worse"
         return cell
 
     def _panel(self, kind: str) -> Panel:
-        groups = self.ranked(kind, MOST_BARS)
+        groups = self.ranked(kind, MOST_BARS, any_kind=False)
         shown = [*groups, ALL] if ALL in self.rates[kind] else groups
         rates = pd.DataFrame([self.rates[kind].get(group, Value()) for group in shown], shown)
-        end = min(REACH * rates["value"].max() or math.inf, 1.02 * rates["ci_high"].max())
+        end = min(
+            REACH * rates["value"].max() or math.inf,
+            1.02 * rates[["value", "ci_high"]].max(axis=None),
+        )
         shares = (rates[["value", "ci_low", "ci_high"]] / end).clip(upper=1).fillna(0)
         bars = []
         for group, (length, low, high) in zip(shown, shares.to_numpy().tolist(), strict=True):

@@ -13,7 +13,7 @@ from evenface.wording import ONE_IN
 FONTS = files("matplotlib") / "mpl-data" / "fonts" / "ttf"
 LEADING = 0.47
 """Millimetres from line to line, for each point of the type's size."""
-SMALLEST = 6.5
+SMALLEST, ENDING = 6.5, 9
 UNBROKEN = "\N{NO-BREAK SPACE}"
 FIRST_JOINED, LAST_JOINED = "\u0590", "\u1cff"
 """From Hebrew to the scripts of South-East Asia, letters join or change places."""
@@ -44,15 +44,16 @@ class Paper(FPDF):
     def put(self, text: str, x: float, y: float, width: float, room: float, look: Type) -> float:
         """Write from (x, y) down, and return where the text ends.
 
-        What does not fit into a height of `room` is set smaller, and at last cut with an ellipsis.
+        What does not fit into a height of `room` is set smaller, and at last loses a part.
+        Its end stays, since long names often differ only there.
         """
-        text = " ".join(text.replace("`", "").split())
+        text = " ".join(text.split())
         shown = "".join(c if self._can_draw(c, look) else f"[U+{ord(c):04X}]" for c in text)
         # Shaping is slow, and only these scripts need it.
         joined = any(FIRST_JOINED <= c <= LAST_JOINED or unicodedata.combining(c) for c in shown)
         self.set_text_shaping(joined)
         whole = ONE_IN.sub(lambda rate: rate[0].replace(" ", UNBROKEN), shown)
-        lines, size = self._fitted(whole[: int(width * room) + 80], width, room, look)
+        lines, size = self._fitted(whole, width, room, look)
         if shown != text:  # which is what a search finds, and what is copied
             self._out(f"/Span <</ActualText <FEFF{text.encode('utf-16-be').hex()}>>> BDC")
         self.set_text_color(look.colour)
@@ -65,7 +66,8 @@ class Paper(FPDF):
         return y
 
     def _fitted(self, text: str, width: float, room: float, look: Type) -> tuple[list[str], float]:
-        size = look.size
+        size, ending = look.size, text[-ENDING:]
+        text = text[: int(width * room) + 80]  # which is more than fits, and quicker to measure
         while True:
             self.set_font("main", "B" * look.bold, size)
             lines = self.multi_cell(
@@ -76,7 +78,7 @@ class Paper(FPDF):
             if len(lines) <= most:
                 return lines, size
             if size <= SMALLEST:
-                return [*lines[: most - 1], f"{lines[most - 1][:-2]}…"], size
+                return [*lines[: most - 1], f"{lines[most - 1][: -ENDING - 1]}…{ending}"], size
             size = max(size * min((most / len(lines)) ** 0.5, 0.92), SMALLEST)
 
     def _can_draw(self, character: str, look: Type) -> bool:

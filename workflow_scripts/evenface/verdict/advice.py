@@ -7,11 +7,12 @@ from evenface.core.names import BASELINE, RAW
 from evenface.core.results import Results, Where
 from evenface.core.sample_size import RATIO, rounded_up
 from evenface.groups import ALL
-from evenface.verdict.burdens import FMR, FNMR, FPIR, NO_FACE, Burden, compared
+from evenface.verdict.burdens import FMR, FNMR, FPIR, Burden, compared
 from evenface.verdict.reasons import cause_of, couples_behind, explains_much, photos_of
 from evenface.wording import calibrator_label, listed, one_in, quoted, rate, sentence
 
 Summary = Mapping[str, Any]
+NO_CHANGE = "no group is shown to need a fix, so test again when anything changes"
 
 
 class Step(NamedTuple):
@@ -52,7 +53,7 @@ def in_words(found: Sequence[Step], held: bool) -> tuple[str, list[str]]:
     """Return a sentence of one or two steps, and further ones. `held` is for a failed gate."""
     if held and not found:
         return "Do not release it yet, since it does not meet the limits that were set.", []
-    found = found or [Step("keep the threshold, and test again when the model or its users change")]
+    found = found or [Step(NO_CHANGE)]
     text = ", and ".join(step.action for step in found[:2]) + found[0].effect * (len(found) == 1)
     more = [text for step in found[:2] for text in step.more]
     more += [sentence(f"also {step.action}") for step in found[2:]]
@@ -107,17 +108,24 @@ def _remedies(
         return
     causes = {one: cause_of(one, study["analyses"]) for one in told}
     poor = {one: cause for one, cause in causes.items() if cause and explains_much(cause)}
-    if poor:
-        groups = quoted(list(dict.fromkeys(one.group for one in poor)))
-        kinds = listed(list(dict.fromkeys(map(photos_of, poor.values()))))
-        more = [f"Avoid {kinds}, and test again to see whether the gap closes."]
-        yield Step(f"try better photos for {groups}", more)
     for burden in told:
-        step = _levelling(results, where, burden, study["calibrator"])
-        if step:
+        if poor and burden == next(iter(poor)):
+            yield _like_for_like(poor)
+        if step := _levelling(results, where, burden, study["calibrator"]):
             yield step
         elif burden not in poor and not (burden.kind == FPIR and told[0].kind == FMR):
             yield _safeguard(results, burden)
+
+
+def _like_for_like(causes: Mapping[Burden, Summary]) -> Step:
+    groups = quoted(list(dict.fromkeys(one.group for one in causes)))
+    photos = [own for own in dict.fromkeys(map(photos_of, causes.values())) if own]
+    if all(map(photos_of, causes.values())):
+        more = f"Avoid {listed(photos)}, and test again to see whether the gap closes."
+        return Step(f"take better photos of the people in {groups}", [more])
+    conditions = quoted(list(dict.fromkeys(one["condition"] for one in causes.values())))
+    more = f"If the groups can be made alike in {conditions}, test whether the gap then closes."
+    return Step(f"look into {conditions} for {groups}", [more])
 
 
 def _levelling(results: Results, where: Where, burden: Burden, choice: Summary) -> Step | None:
@@ -158,12 +166,14 @@ def _safeguard(results: Results, burden: Burden) -> Step:
         return Step(f"avoid or double-check photos with {burden.attribute} '{burden.group}'")
     if burden.kind == FPIR:
         return Step(f"have a person check what searches for '{burden.group}' return")
-    if burden.kind in (FNMR, NO_FACE):
+    if burden.kind != FMR:
         return Step(f"give people in '{burden.group}' another way to prove who they are")
     if set(results.calibrators) - {BASELINE}:
         return _human_check(burden.group, ["No calibrator tested clearly closes the gap."])
     example = "level" if results.cosine else "gst"
-    untested = f"No fix was tested. A calibrator such as `{example}` may close the gap."
+    untested = (
+        f"No fix was tested. A calibrator such as {calibrator_label(example)} may close the gap."
+    )
     return _human_check(burden.group, [untested])
 
 
@@ -175,7 +185,9 @@ def _more_data(results: Results, where: Where) -> Iterator[Step]:
     points, gaps = results.points(RAW, where), results.gaps_at(RAW, where)
     small = compared(points).query("fmr_supported == 0")
     needed = gaps.loc[gaps["attribute"] == "group"].get("people_needed")
-    if len(small) or not points["supported"][ALL]:
+    if results.gaps.query("calibrator == @RAW and attribute == 'group'")["raised_group"].any():
+        yield Step("test more people at this threshold, since a gap shows at another")
+    elif len(small) or not points["supported"][ALL]:
         lacking = small["people_needed"][small["people_needed"] > small["people"]]
         more = [
             f"'{group}' has {small['people'][group]:,.0f}, and needs at least "
@@ -185,5 +197,7 @@ def _more_data(results: Results, where: Where) -> Iterator[Step]:
         groups = f" in {quoted(list(small.index))}" * (0 < len(small) < len(compared(points)))
         yield Step(f"test more {unit}{groups} before relying on this result", more)
     elif needed is not None and needed.notna().any():
-        more = [f"This test could well have missed a {RATIO}-fold gap."]
-        yield Step(f"to be sure, test about {needed.dropna().iloc[0]:,.0f} {unit} a group", more)
+        more = [f"This test could well have missed a rate that is {RATIO} times another."]
+        yield Step(
+            f"to be sure, test about {needed.dropna().iloc[0]:,.0f} {unit} in each group", more
+        )

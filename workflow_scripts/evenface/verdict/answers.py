@@ -18,6 +18,7 @@ from evenface.verdict.burdens import (
     FNMR,
     FPIR,
     NO_FACE,
+    NO_SCORE,
     Burden,
     burdens,
     compared,
@@ -35,12 +36,14 @@ SUFFERS = {
     FNMR: "wrongly rejected",
     FPIR: "matched to the wrong person in a search",
     NO_FACE: "turned away because no face is found",
+    NO_SCORE: "left without any result",
 }
 HAPPENS = {
     FMR: "comparisons of two different people give a wrong match",
     FNMR: "comparisons of a person with themselves give a wrong rejection",
     FPIR: "searches for a stranger among {size:,} people return someone",
-    NO_FACE: "give no usable face",
+    NO_FACE: "attempts give no usable face",
+    NO_SCORE: "comparisons of a person with themselves give no result",
 }
 MOST_DETAILS = 3
 
@@ -56,7 +59,7 @@ def answer(results: Results, study: Mapping[str, Any], whole: Mapping[str, Any])
     answers = (
         _who(results, where, found, too_small),
         _how_much(results, where, found),
-        why(results, where, told, study["analyses"]),
+        why(results, where, told, study["analyses"]) if told else _no_reason(results, too_small),
         advice.in_words(steps, held),
     )
     return gathered(results.dataset, results.model, answers) | {
@@ -171,29 +174,43 @@ def _nobody(results: Results, where: Where, too_small: bool) -> Answer:
     return sentence(f"at {where.title}, {text}" if len(more) > 1 else text), more
 
 
+def _no_reason(results: Results, too_small: bool) -> Answer:
+    if too_small or not results.has_gaps:
+        return "This test cannot say, since it could not compare groups.", []
+    return "No gap between groups was found, so there is none to explain.", []
+
+
 def happens(kind: str, rate: float, size: int = 0) -> str:
     """Return a clause on how often one kind of error happens. `size` is that of a gallery."""
     what = HAPPENS[kind].format(size=size)
     return f"{one_in(rate)} {what} ({rough_percent(rate)})" if rate else f"no {what}"
 
 
+def _among(burden: Burden, name: str) -> str:
+    if name == ALL:
+        return "overall"
+    return f"in '{name}'" if burden.attribute == "group" else f"with {burden.attribute} '{name}'"
+
+
 def _amount(burden: Burden) -> str:
-    return (
-        f"in '{burden.group}', {happens(burden.kind, burden.rate.value, burden.gallery_size)}, "
-        f"against {one_in(burden.reference_rate)} in '{burden.reference}'"
-    )
+    rate = happens(burden.kind, burden.rate.value, burden.gallery_size)
+    reference = f"{one_in(burden.reference_rate)} {_among(burden, burden.reference)}"
+    return sentence(f"{_among(burden, burden.group)}, {rate}, against {reference}")
 
 
 def _how_much(results: Results, where: Where, found: Sequence[Burden]) -> Answer:
     points, told = results.points(RAW, where), _told(found)
     if not told:
-        return _everyone(points), [*_searches(results), *_highest(points)]
-    first = told[0]
-    sure = f"The likely range is {between(first.rate.ci_low, first.rate.ci_high)}."
-    more = [sure, *(sentence(_amount(one)) for one in told[1:])]
+        more = [*_highest(points), *_searches(results)]
+        if points["supported"][ALL]:
+            return _everyone(points), more
+        return "Too few pairs were tested to give rates that can be relied on.", more
+    rate = told[0].rate
+    more = [f"The likely range is {between(rate.ci_low, rate.ci_high)}."] * bool(rate.ci_high > 0)
+    more += map(_amount, told[1:])
     if FPIR not in (one.kind for one in told):
-        more += [sentence(_amount(one)) for one in found if one.kind == FPIR] or _searches(results)
-    return sentence(_amount(first)), more
+        more += [_amount(one) for one in found if one.kind == FPIR] or _searches(results)
+    return _amount(told[0]), more
 
 
 def _everyone(points: pd.DataFrame) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 from evenface.core.results import Value
 from evenface.core.sample_size import RATIO
 from evenface.groups import ALL
+from evenface.verdict.advice import NO_CHANGE
 from evenface.verdict.answers import Answer, gathered, happens
 from evenface.verdict.burdens import FMR, clearly_above
 from evenface.wording import between, one_in, sentence
@@ -95,7 +96,7 @@ def _nothing(study: Beards, rates: pd.DataFrame) -> list[Answer]:
     reference = study.reference_group
     fmr = rates.loc[(reference, ALL), FMR]
     groups = rates.xs(ALL, level="category")["ci_high"]
-    advice = "Keep the threshold, and test again when the model or its users change."
+    advice = sentence(NO_CHANGE)
     if not rates["supported"].all() or rates["ci_high"].max() > RATIO * fmr:
         advice = "Test more people, since this study could well have missed a gap."
     limit = f"A group's true rate could be as high as {one_in(groups.max())} ('{groups.idxmax()}')."

@@ -8,11 +8,12 @@ import pandas as pd
 
 from evenface.core.names import RAW
 from evenface.core.results import Results, Value, Where
+from evenface.core.support import MIN_ERRORS
 from evenface.groups import ALL, NOT_IN_GAPS
 from evenface.verdict import search
 from evenface.verdict.allowances import TOLERATED, widened
 
-FMR, FNMR, FPIR, NO_FACE = "fmr", "fnmr", "fpir", "no_face"
+FMR, FNMR, FPIR, NO_FACE, NO_SCORE = "fmr", "fnmr", "fpir", "no_face", "no_score"
 
 
 class Burden(NamedTuple):
@@ -58,6 +59,8 @@ def burdens(results: Results, where: Where) -> list[Burden]:
         found += _raised(FPIR, compared(rows), FPIR, int(rows["gallery_size"][ALL]))
     if "failures" in results.tables:
         found += _raised(NO_FACE, compared(failure_shares(results)), "share")
+    else:
+        found += _unscored(results.points(RAW, where))
     return sorted(found, key=lambda burden: (burden.attribute != "group", burden.slight))
 
 
@@ -90,6 +93,8 @@ def _of_pairs(results: Results, where: Where) -> Iterator[Burden]:
         )
         rate, highest = _rate(points.loc[gap.raised_group], gap.rate), bool(gap.significant)
         named = gap.rate, gap.raised_group, rate, gap.best_group, gap.best
+        if gap.best > points[gap.rate][ALL]:  # the lower groups are all too small to compare with
+            named = *named[:3], ALL, points[gap.rate][ALL]
         slight = bool(rate.value <= TOLERATED * points[gap.rate][ALL])
         yield Burden(*named, highest, gap.attribute, also, slight=slight)
 
@@ -123,3 +128,17 @@ def _raised(kind: str, groups: pd.DataFrame, column: str, size: int = 0) -> Iter
         best = lower.sort_values(["supported", column], ascending=[False, True]).iloc[0]
         named = str(group), _rate(row, column), str(best.name), best[column]
         yield Burden(kind, *named, bool(row[column] >= groups[column].max()), gallery_size=size)
+
+
+def _unscored(points: pd.DataFrame) -> Iterator[Burden]:
+    """Yield the group that most often got no score, if that costs it more than rejections do.
+
+    No test stands behind this. It keeps a group from looking well served on its few scored pairs.
+    """
+    shares = compared(points)["failed_share"].dropna()
+    if len(shares) < 2 or not shares.max() > 2 * shares.min():
+        return
+    group, share = str(shares.idxmax()), shares.max()
+    many = share * points["genuine"][group] >= MIN_ERRORS * (1 - share)
+    if many and share > points[FNMR][ALL]:
+        yield Burden(NO_SCORE, group, Value(share), str(shares.idxmin()), shares.min())

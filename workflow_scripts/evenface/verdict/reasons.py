@@ -6,7 +6,7 @@ from typing import Any
 from evenface.core.names import RAW
 from evenface.core.results import Results, Where
 from evenface.datasets.breakdowns import HIGHEST, LOWEST
-from evenface.verdict.burdens import FMR, FNMR, FPIR, NO_FACE, Burden
+from evenface.verdict.burdens import FMR, FNMR, FPIR, NO_FACE, NO_SCORE, Burden
 from evenface.verdict.findings import FEWEST_FOR_COUPLES
 from evenface.wording import MOST_QUOTED, listed, sentence
 
@@ -14,7 +14,6 @@ Finding = Mapping[str, Any]
 
 PHOTOS = {
     ("sharpness", LOWEST): "blurrier photos",
-    ("sharpness", HIGHEST): "sharper or grainier photos",
     ("brightness", LOWEST): "darker photos",
     ("brightness", HIGHEST): "brighter photos",
     ("contrast", LOWEST): "photos of lower contrast",
@@ -30,6 +29,7 @@ SYMPTOMS = {
     FNMR: "the model finds one person's photos less alike in '{}'",
     FPIR: "the model finds strangers more like the people on file in '{}'",
     NO_FACE: "more photos are unreadable, or show the detector no face, in '{}'",
+    NO_SCORE: "the system failed to give a score more often in '{}'",
 }
 MUCH = 0.5
 """From this share of a gap on, a condition goes with much of it, and not only with a part."""
@@ -49,11 +49,14 @@ def explains_much(cause: Finding | None) -> bool:
     return bool(cause and cause["condition"] and cause["accounted"] >= MUCH * cause["gap"])
 
 
-def photos_of(cause: Finding) -> str:
-    """Return the photos that a gap goes with, such as `blurrier photos`."""
-    condition, leaning = cause["condition"], cause["leaning"]
-    end = {HIGHEST: "higher", LOWEST: "lower", "": "different"}[leaning]
-    return PHOTOS.get((condition, leaning), f"photos with a {end} '{condition}'")
+def photos_of(cause: Finding) -> str | None:
+    """Return the poor photos that a gap goes with. A column of the user's may be about anything."""
+    return PHOTOS.get((cause["condition"], cause["leaning"]))
+
+
+def _goes_with(cause: Finding) -> str:
+    end = {HIGHEST: "a higher", LOWEST: "a lower", "": "a difference in"}[cause["leaning"]]
+    return photos_of(cause) or f"{end} '{cause['condition']}'"
 
 
 def couples_behind(results: Results, where: Where, burden: Burden) -> str:
@@ -71,9 +74,7 @@ def couples_behind(results: Results, where: Where, burden: Burden) -> str:
 def why(
     results: Results, where: Where, told: Sequence[Burden], analyses: Sequence[Finding]
 ) -> tuple[str, list[str]]:
-    """Return the sentence, and the further ones."""
-    if not told:
-        return "No gap between groups was found, so there is none to explain.", []
+    """Return the sentence on these burdens, and the further ones."""
     if couples := couples_behind(results, where, told[0]):
         text = f"{couples}, who may be look-alikes or one person under two names"
         return sentence(text), ["The rate may then say little about the rest of the group."]
@@ -81,16 +82,18 @@ def why(
     named = {one: cause for one, cause in causes.items() if cause and cause["condition"]}
     if not named:
         return _unexplained(told[0], causes[told[0]])
-    clauses = {(one.group, photos_of(cause)): one for one, cause in reversed(named.items())}
-    text = "; ".join(
-        f"{'much' if explains_much(named[one]) else 'part'} of the gap for '{group}' goes with "
-        f"{photos}"
-        for (group, photos), one in sorted(clauses.items(), key=lambda own: told.index(own[1]))
-    )
-    more = [_unexplained(one, causes[one])[0] for one in told if one not in named]
-    more.append("That is a link, and no proof that better photos would close the gap.")
+    clauses: dict[str, str] = {}
+    for burden, cause in named.items():
+        part = "much" if explains_much(cause) else "part"
+        clause = f"{part} of the gap for '{burden.group}' goes with {_goes_with(cause)}"
+        clauses.setdefault(burden.group + _goes_with(cause), clause)
+    text = "; ".join(clauses.values())
+    if told[0].group not in (one.group for one in named):
+        text = f"no cause is shown for '{told[0].group}', but {text}"
+    more = ["That is a link, and no proof of a cause."]
     if any(cause["condition"] in ("brightness", "contrast") for cause in named.values()):
-        more.append("Darker skin also makes a photo darker, so this may be bias by skin tone.")
+        more.append("Skin tone also changes brightness and contrast, so it may be the real cause.")
+    more += [_unexplained(one, causes[one])[0] for one in told if one not in named]
     return sentence(text), more
 
 
@@ -116,5 +119,5 @@ def _unexplained(burden: Burden, cause: Finding | None) -> tuple[str, list[str]]
         more += ": too few people have photos that are alike enough to be compared"
     elif burden.kind in (FMR, FNMR) and burden.attribute == "group":
         more += ": it did not compare the groups' photos in light, pose or sharpness"
-    shared = ", and one threshold is used for all" * (burden.kind != NO_FACE)
+    shared = ", and one threshold is used for all" * (burden.kind in (FMR, FNMR, FPIR))
     return sentence(f"{symptom}{shared}"), [f"{more}."]

@@ -61,7 +61,9 @@ class Server:
         with theirs:
             # With a socket for its input, bash may read ~/.bashrc, which can change the PATH.
             words = ["bash", "--norc", "-c", self._command]
-            self.process = subprocess.Popen(words, stdin=theirs, env=self._inherited | ONE_THREAD)
+            self.process = subprocess.Popen(
+                words, stdin=theirs.fileno(), env=self._inherited | ONE_THREAD
+            )
 
     def close(self) -> None:
         """End the server, once its jobs have ended."""

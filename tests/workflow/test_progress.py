@@ -43,7 +43,7 @@ def test_routine_lines_go_and_the_others_stay(tmp_path):
         "Running 1 job: embedding.",
         "Your conda is odd.",
         "",
-        f"Results: {tmp_path}",
+        f"The results are in {tmp_path}/",
     ]
 
 

@@ -6,7 +6,7 @@ import textwrap
 from typing import Any
 
 from evenface.wording import QUESTIONS
-from evenface.workflow.plan import Plan
+from evenface.workflow.plan import EXTERNAL, Plan
 
 PAGES = {
     "Report": "report.html",
@@ -29,7 +29,8 @@ def verdict(plan: Plan) -> str:
     if answers := summary["answers"]:
         studies = summary["studies"]
         others = f" The report has {len(studies) - 1} more." * (len(studies) > 1)
-        rows.append(("Tested", f"{answers['subject']}.{others}"))
+        subject = answers["subject"].removeprefix(f"{EXTERNAL} on ")
+        rows += [("Study", f"{subject}.{others}")] * bool(others)
         rows += [("Warning", text) for study in studies for text in study["warnings"]]
         rows += [(label, answers[key]) for key, label in QUESTIONS.items()]
     if summary["gate"]:

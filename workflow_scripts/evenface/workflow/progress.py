@@ -42,12 +42,6 @@ OF_GATE = ("/logs/gate.log", "The step gate ended")
 AFTER_FAILURE = ("Shutting down", "Will exit after", "Exiting because", "WorkflowError:\nAt least")
 
 
-def stage_of(rule: str) -> str:
-    """Return the name of a rule's stage."""
-    step = RULES[rule].step or rule
-    return next((stage for stage, steps in STEPS.items() if step in steps), REPORT)
-
-
 class Progress(logging.Handler):
     """Follows the events of Snakemake's logger, and says which of them the terminal shows."""
 
@@ -103,7 +97,7 @@ class Progress(logging.Handler):
             case "job_info" if event["rule_name"] in RULES:
                 self._start(event["jobid"], event["rule_name"])
             case "job_finished" if event["job_id"] in self.rules:
-                self._finish(stage_of(self.rules[event["job_id"]]))
+                self._finish(self._stage(self.rules[event["job_id"]]))
             case "job_error" | "group_error":
                 self.jobs_failed |= not (self.gate_fails and event.get("rule_name") == "gate")
             case None if str(record.msg).startswith(NOTHING_TO_DO):
@@ -116,20 +110,26 @@ class Progress(logging.Handler):
             return
         if succeeded or (self.gate_fails and not self.jobs_failed):
             reported = any(job.rule.name == "write_report" for job in self.workflow.dag.jobs)
-            results = self.plan.results
-            self._print("", ending.verdict(self.plan) if reported else f"Results: {results}")
+            folder = f"The results are in {self.plan.results}/"
+            self._print("", ending.verdict(self.plan) if reported else folder)
         else:
             self.jobs_failed = True
 
+    def _stage(self, rule: str) -> str:
+        step = RULES[rule].step or rule
+        if step == "faces" and not any(one.detector for one in self.plan.datasets.values()):
+            step = "import_embeddings"  # it only lists the rows of the user's table
+        return next((stage for stage, steps in STEPS.items() if step in steps), REPORT)
+
     def _plan(self, jobs: Mapping[str, int]) -> None:
         for rule in jobs.keys() & RULES.keys():
-            self.total[stage_of(rule)] += jobs[rule]
+            self.total[self._stage(rule)] += jobs[rule]
         stages = ", ".join(stage.lower() for stage in (*STEPS, REPORT) if self.total[stage])
         self._print(f"Running {_jobs(self.total.total())}: {stages}.")
 
     def _start(self, job: int, rule: str) -> None:
-        stage = stage_of(rule)
-        if stage not in map(stage_of, set(self.rules.values())):
+        stage = self._stage(rule)
+        if stage not in map(self._stage, set(self.rules.values())):
             self._line(stage, f"started, {_jobs(self.total[stage])}")
         self.rules[job] = rule
         self.gate_fails |= rule == "gate" and ending.gate_fails(self.plan)

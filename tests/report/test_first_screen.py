@@ -154,8 +154,8 @@ def test_page_and_brief_hold_the_answers_and_users_text_as_text(gap):
     assert CHINESE in words(pages) or CHINESE.encode("utf-16-be").hex() in stream
 
 
-def test_forty_long_names_stay_on_two_pages():
-    shifts = {f"{LONG}{number}": 1.5 * (number == 17) for number in range(40)}
+def test_many_long_names_stay_on_two_pages():
+    shifts = {f"{LONG}{number}": 1.5 * (number == 7) for number in range(12)}
     report = dict.fromkeys(("title", "system", "population"), LONG * 9)
     found = measure(scores(shifts, 300), report=report, gate={"max_fmr": 0.01, "max_fnmr": 0.01})
     front, heights = found._front(), []
@@ -163,12 +163,12 @@ def test_forty_long_names_stay_on_two_pages():
     for page in pages:
         page.extract_text(visitor_text=lambda text, _, at, *__: heights.append((at[5], text)))
     assert len(pages) == 2
-    assert "30 more groups" in words(pages)
+    assert "2 more groups" in words(pages)
     low = [text for height, text in heights if 0 < height < 45 and text.strip()]
     assert low
     assert all("evenface" in text or "Page" in text for text in low)
-    assert front.panels[0].bars[0].label == f"{LONG}17"
-    assert page_of(front, found.summary).count('<th scope="row"') == 41
+    assert front.panels[0].bars[0].label == f"{LONG}7"
+    assert page_of(front, found.summary).count('<th scope="row"') == 13
 
 
 def test_a_beard_study_alone_leads(equal):

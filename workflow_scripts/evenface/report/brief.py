@@ -174,7 +174,8 @@ def _evidence_page(paper: Paper, front: Front) -> None:
         parts[title] = _some({f"Check {n}": one for n, one in enumerate(front.gate_checks, 1)})
     cautions = {"Keep in mind": " ".join(front.cautions)} if front.cautions else {}
     parts["What was counted"] = front.facts | cautions
-    parts["The other studies"] = _some({name: own["who"] for name, own in front.others})
+    compared = {"Compared": " ".join(front.comparisons)} if front.comparisons else {}
+    parts["The other studies"] = _some(compared | {name: own["who"] for name, own in front.others})
     parts = {title: terms for title, terms in parts.items() if terms}
     while parts:
         room = (BOTTOM - y - 12 * len(parts)) / sum(map(len, parts.values()))

@@ -56,6 +56,8 @@ class Front:
     rates: GroupRates | None = None
     panels: list[Panel] = field(default_factory=list)
     fix: Table | None = None
+    comparisons: list[str] = field(default_factory=list)
+    """For each data set with several models or systems, who gains and who loses."""
     cautions: list[str] = field(default_factory=list)
     others: list[tuple[str, Summary]] = field(default_factory=list)
     """The name and the answers of each further study."""
@@ -86,6 +88,7 @@ def front_of(
         checks = [sentence(one.removeprefix(f"{studies[0].subject[:-1]}, ")[:-1]) for one in checks]
     today = datetime.date.today()
     front = Front(report["title"], today, list(summary["warnings"]), answers, passed, checks)
+    front.comparisons = [choice["text"] for choice in summary["models"]]
     every = [one["answers"] for one in (*summary["studies"], *summary["beard_studies"])]
     system, population = report.get("system", ""), report.get("population", "")
     if answers:

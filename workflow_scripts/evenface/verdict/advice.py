@@ -110,19 +110,27 @@ def _remedies(
     poor = {one: cause for one, cause in causes.items() if cause and explains_much(cause)}
     for burden in told:
         if poor and burden == next(iter(poor)):
-            yield _like_for_like(poor)
+            yield _like_for_like(poor, study["analyses"])
         if step := _levelling(results, where, burden, study["calibrator"]):
             yield step
         elif burden not in poor and not (burden.kind == FPIR and told[0].kind == FMR):
             yield _safeguard(results, burden)
 
 
-def _like_for_like(causes: Mapping[Burden, Summary]) -> Step:
+def _like_for_like(causes: Mapping[Burden, Summary], analyses: Sequence[Summary]) -> Step:
     groups = quoted(list(dict.fromkeys(one.group for one in causes)))
-    photos = [own for own in dict.fromkeys(map(photos_of, causes.values())) if own]
-    if all(map(photos_of, causes.values())):
-        more = f"Avoid {listed(photos)}, and test again to see whether the gap closes."
-        return Step(f"take better photos of the people in {groups}", [more])
+    photos = [own for own in map(photos_of, causes.values()) if own]
+    if len(photos) == len(causes):
+        better = listed(list(dict.fromkeys(own.better for own in photos)))
+        poor = {(burden.group, cause["condition"]) for burden, cause in causes.items()}
+        unfair = any(
+            (hit["group"], hit["condition"]) in poor
+            for finding in analyses
+            for hit in finding.get("falls_on", ())
+        )
+        warning = ["Merely refusing poor photos would turn these people away more than others."]
+        effect = ", and test again to see whether the gap closes"
+        return Step(f"take {better} photos of the people in {groups}", warning * unfair, effect)
     conditions = quoted(list(dict.fromkeys(one["condition"] for one in causes.values())))
     more = f"If the groups can be made alike in {conditions}, test whether the gap then closes."
     return Step(f"look into {conditions} for {groups}", [more])

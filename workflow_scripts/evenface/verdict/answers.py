@@ -124,9 +124,10 @@ def _who(results: Results, where: Where, found: Sequence[Burden], too_small: boo
     first, *second = told = _told(found)
     text = f"{_people(first)} are {_suffers(first)}"
     for burden in second:
-        same = burden.group == first.group
-        text += f", and {'' if same else f'those in {quoted([burden.group])} are '}"
-        text += _suffers(burden)
+        if (burden.group, burden.highest) == (first.group, first.highest):
+            text = f"{_people(first)} are both {SUFFERS[first.kind]} and {_suffers(burden)}"
+        else:
+            text += f", and those in '{burden.group}' are {_suffers(burden)}"
     more = list(_unsure(results, where, first))
     more += [
         f"People in {quoted(one.also)} are also {SUFFERS[one.kind]} more often than the average."

@@ -1,7 +1,7 @@
 """The answer to "why?", in everyday words. It tells of associations, and never claims a cause."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from evenface.core.names import RAW
 from evenface.core.results import Results, Where
@@ -12,17 +12,25 @@ from evenface.wording import MOST_QUOTED, listed, sentence
 
 Finding = Mapping[str, Any]
 
+
+class Photos(NamedTuple):
+    """What poor photos look like, and the word for those that would be better."""
+
+    poor: str
+    better: str
+
+
 PHOTOS = {
-    ("sharpness", LOWEST): "blurrier photos",
-    ("brightness", LOWEST): "darker photos",
-    ("brightness", HIGHEST): "brighter photos",
-    ("contrast", LOWEST): "photos of lower contrast",
-    ("contrast", HIGHEST): "photos of higher contrast",
-    ("yaw", HIGHEST): "heads that are turned aside",
-    ("roll", HIGHEST): "heads that lean",
-    ("eye_distance", LOWEST): "smaller faces in the photos",
+    ("sharpness", LOWEST): Photos("blurrier photos", "sharper"),
+    ("brightness", LOWEST): Photos("darker photos", "better lit"),
+    ("brightness", HIGHEST): Photos("brighter photos", "better lit"),
+    ("contrast", LOWEST): Photos("photos of lower contrast", "better lit"),
+    ("contrast", HIGHEST): Photos("photos of higher contrast", "better lit"),
+    ("yaw", HIGHEST): Photos("heads that are turned aside", "more frontal"),
+    ("roll", HIGHEST): Photos("heads that lean", "more upright"),
+    ("eye_distance", LOWEST): Photos("smaller faces in the photos", "closer"),
 }
-"""What the measured conditions look like, by the end towards which a group's photos lean."""
+"""The measured conditions, by the end towards which a group's photos lean."""
 TOPICS = {"yaw": "pose", "roll": "tilt", "eye_distance": "face size"}
 SYMPTOMS = {
     FMR: "the model finds different people more alike in '{}'",
@@ -49,14 +57,14 @@ def explains_much(cause: Finding | None) -> bool:
     return bool(cause and cause["condition"] and cause["accounted"] >= MUCH * cause["gap"])
 
 
-def photos_of(cause: Finding) -> str | None:
+def photos_of(cause: Finding) -> Photos | None:
     """Return the poor photos that a gap goes with. A column of the user's may be about anything."""
     return PHOTOS.get((cause["condition"], cause["leaning"]))
 
 
 def _goes_with(cause: Finding) -> str:
     end = {HIGHEST: "a higher", LOWEST: "a lower", "": "a difference in"}[cause["leaning"]]
-    return photos_of(cause) or f"{end} '{cause['condition']}'"
+    return photos.poor if (photos := photos_of(cause)) else f"{end} '{cause['condition']}'"
 
 
 def couples_behind(results: Results, where: Where, burden: Burden) -> str:

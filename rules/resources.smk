@@ -20,7 +20,8 @@ def needs(declared):
     def resource(name):
         return lambda wildcards, attempt: of_job(name, context(wildcards), attempt)
 
-    return {name: resource(name) for name in ("mem_mb", "runtime", "gpu") if not declared.local}
+    asked = {name: resource(name) for name in ("mem_mb", "runtime", "gpu")}
+    return {} if declared.local else asked | {"turn": 1}
 
 
 def share_resources():
@@ -28,7 +29,11 @@ def share_resources():
     if groups := workflow.group_settings.overwrite_groups:
         components = workflow.group_settings.group_components
         workflow.group_settings.overwrite_groups = slurm.short_groups(SCHEDULE, groups, components)
-    if workflow.local_exec and workflow.nodes is None:
+    if workflow.non_local_exec_or_dryrun:
+        # The plug-in runs a group's jobs one at a time, so its time must be the sum of them all.
+        workflow.register_resource("turn", 1)
+        workflow.resource_scopes["turn"] = "local"
+    else:
         limits = workflow.global_resources
         GPUS.find(PLAN, limits["_cores"].value or 1, limits.get("gpu").value)
         if GPUS.slots:

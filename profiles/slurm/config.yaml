@@ -10,7 +10,7 @@ latency-wait: 60 # seconds for a file to show on a shared file system
 # A file name with $ or a backquote would be expanded inside `sbatch --wrap "..."`.
 slurm-pass-command-as-script: true
 
-# The most that one submission asks for. A group's jobs take turns to stay within it.
+# The most that one submission asks for.
 cores: 8
 resources: {mem_mb: 128000, gpu: 1}
 set-resource-scopes: {mem_mb: local, gpu: local}
@@ -40,8 +40,10 @@ groups:
   label_errors: analyses
   identification: analyses
   gather_identifications: analyses
+  conditions_by_group: analyses
   evaluate: analyses
   compare_models: analyses
+  list_pseudonyms: report
   face_sheets: report
   exhibits: report
   classifier_exhibits: report

@@ -15,7 +15,7 @@ from snakemake.scheduling.job_scheduler import JobScheduler
 from evenface.workflow import start
 
 PHOTOS, PAIRS = map(int, sys.argv[1:3])
-plan_dataset = start._plan_dataset
+plan_dataset, schedule = start._plan_dataset, JobScheduler.schedule
 
 
 def print_requests(scheduler):
@@ -27,9 +27,11 @@ def print_requests(scheduler):
             job.attempt = attempt
             minutes.append(job.resources.get("runtime"))
         name = job.groupid if job.is_group() else job.rule.name
-        requests.append({"name": name, "group": job.is_group(), "minutes": minutes})
+        parts = [own.resources.get("runtime") for own in job.jobs] if job.is_group() else []
+        requests.append({"name": name, "minutes": minutes, "parts": parts})
+        job.attempt = 1
     print("REQUESTS", json.dumps(requests))
-    return True
+    return schedule(scheduler)
 
 
 start._plan_dataset = lambda *given: replace(plan_dataset(*given), photos=PHOTOS, pairs=PAIRS)

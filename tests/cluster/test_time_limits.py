@@ -43,7 +43,9 @@ def test_no_submission_asks_for_more_than_the_docs_say(tmp_path, photos, pairs, 
     assert {len(one["minutes"]) for one in asked} == {1 + PROFILE["retries"]}
     assert max(one["minutes"][0] for one in asked) <= first
     assert max(max(one["minutes"]) for one in asked) <= retry
-    assert {one["name"] for one in asked if one["group"]} >= grouped
+    groups = [one for one in asked if one["parts"]]
+    assert {one["name"] for one in groups} >= grouped
+    assert all(one["minutes"][-1] == sum(one["parts"]) for one in groups)  # they take turns
 
 
 def test_the_profile_groups_rules_that_exist():

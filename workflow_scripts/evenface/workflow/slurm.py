@@ -17,8 +17,8 @@ def short_groups(
 ) -> dict[str, str]:
     """Return each rule's group, without the groups whose submissions could take too long.
 
-    A submission holds jobs that feed each other, or several `components` of that kind. It asks for
-    most time when they have to take turns, as they do for one GPU or with a retry's memory.
+    A submission holds jobs that feed each other, or several `components` of that kind. They take
+    turns, so it asks for the sum of their times.
     """
     jobs = [(groups[rule.name], rule, at) for rule, at in schedule if rule.name in groups]
     writers = {

@@ -14,6 +14,8 @@ from evenface.wording import rate
 
 PAD = 0.07
 """Inches around each panel's labels."""
+MOST_TICKS = 5
+"""On a logarithmic axis. Ticks and their labels are the dearest part of a small panel."""
 
 
 class Grid(LayoutEngine):
@@ -81,10 +83,11 @@ class RoundRates(Locator):
 
     def __init__(self, low: float, high: float) -> None:
         powers = range(0, math.floor(math.log10(low)) - 1, -1)
-        choices = [[m * 10.0**p for p in powers for m in own] for own in ((5, 2, 1), (3, 1))]
+        multiples = range(9, 0, -1), (5, 2, 1), (3, 1)
+        choices = [[m * 10.0**p for p in powers for m in own] for own in multiples]
         choices += [[10.0**p for p in powers[::stride]] for stride in range(1, 7)]
         self._choices = [[at for at in own if low <= at <= min(high, 1)] for own in choices]
-        self._choices = [own for own in self._choices if 0 < len(own) <= 7] or [[]]
+        self._choices = [own for own in self._choices if 0 < len(own) <= MOST_TICKS] or [[]]
         self._decades, self._chosen = math.log10(high / low), (0.0, self._choices[0])
 
     def __call__(self) -> list[float]:

@@ -70,7 +70,7 @@ def main() -> None:
         options = {"command": "run", "arguments": sys.argv[2:]}
     else:
         options = vars(parser().parse_args())
-    command = options.pop("command")
+    command = str(options.pop("command"))
     extra = "statistics" if command == "init" else "networks"
     with without_traceback(f"running `{command}`", f"Install evenface with its `{extra}` extra."):
         import_module(f"evenface.commands.{command.replace('-', '_')}").run(**options)

@@ -17,7 +17,7 @@ from evenface.config.parse import merge, read_yaml, typed
 from evenface.config.systems import each_system, gathered, laid_over
 from evenface.core.names import RAW
 from evenface.datasets.breakdowns import NORM
-from evenface.datasets.formats import BREAKDOWNS, FORMATS, SCORE_FILES
+from evenface.datasets.formats import BREAKDOWNS, FORMATS, PATH_KEYS, SCORE_FILES
 from evenface.datasets.labels import named_columns
 from evenface.datasets.sheets import column_key
 from evenface.datasets.values import MISSING
@@ -41,7 +41,6 @@ RESULTS_OWN = (
     "pseudonyms.csv",
 )
 DATASET_OWN = ("inputs", "store", "work", "figures", "tables", *DETECTORS)
-PATH_KEYS = ("images", "table", *SCORE_FILES, "metadata", "embeddings", "sex_table")
 FOR_EVERY_FORMAT = ("format", "calibrators", "per_group_fits", "thresholds", "match_rule")
 
 

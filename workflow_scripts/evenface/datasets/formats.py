@@ -19,6 +19,7 @@ NETWORKS = ("detector", "models", "crop_template")
 GENERATED_PAIRS = ("folds", "max_genuine_per_identity", "impostors", "evaluation_impostors")
 BREAKDOWNS = ("report_by", "bins", "sides")
 SCORE_FILES = ("pairs", "genuine", "impostor")
+PATH_KEYS = ("images", "table", *SCORE_FILES, "metadata", "embeddings", "sex_table")
 HEADERS = ("header", "pairs_header")
 TABLE_COLUMNS = ("columns", "group_by", "roles", *BREAKDOWNS)
 

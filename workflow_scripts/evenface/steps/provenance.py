@@ -8,7 +8,7 @@ from importlib.metadata import version
 import pandas as pd
 
 import evenface
-from evenface.config.load import PATH_KEYS
+from evenface.datasets.formats import PATH_KEYS
 from evenface.faces.embeddings_file import read_model
 from evenface.report.exhibits import Cell, Table
 from evenface.steps.tables import read_csv

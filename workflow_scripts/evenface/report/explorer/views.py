@@ -184,9 +184,13 @@ def _curves(
             "changes": np.diff(errors[cell, estimated:], prepend=0).astype(np.int64).tolist(),
             "rates": given,
             "supported": (supported[cell].astype(np.uint8) + ord("0")).tobytes().decode(),
-            "limits": [_plain(own, 6) for own in limits[cell]],
+            "limits": [_plain(own, 9) for own in limits[cell]],
         }
 
 
 def _plain(values: np.ndarray, digits: int = 17) -> list[float | None]:
-    return [None if math.isnan(one) else float(f"{one:.{digits}g}") for one in values.tolist()]
+    """Return rates for JSON, with fewer digits unless that would round one towards 100%."""
+    return [
+        None if math.isnan(one) else one if one > 0.999 else float(f"{one:.{digits}g}")
+        for one in values.tolist()
+    ]

@@ -23,7 +23,7 @@ TITLES = {
     NO_SCORE: ("No result", "A person's comparison gives no score"),
 }
 LABELS = {ALL: "Everyone", MIXED: "Mixed pairs", UNKNOWN: "Not labelled"}
-DOUBTFUL = "† Too few people or errors to rely on."
+DOUBTFUL = "† Too little data to rely on."
 MOST_BARS = 6
 REACH = 1.8
 """A picture's scale ends at this many times its highest rate. Longer ranges run off it."""
@@ -185,7 +185,7 @@ def fix_table(results: Results, fix: Mapping[str, Any], groups: Sequence[str]) -
     for kind in (FMR, FNMR):
         columns |= {
             kind: f"{TITLES[kind][0]} without it",
-            f"{kind}_with": f"{TITLES[kind][0]} with it",
+            f"{kind}_with": f"{TITLES[kind][0]} with\N{NO-BREAK SPACE}it",
         }
         for points in both:
             for group, row in rows.items():
@@ -193,7 +193,7 @@ def fix_table(results: Results, fix: Mapping[str, Any], groups: Sequence[str]) -
                 row.append(Cell(_in_words(value), {"": value}, unsupported=supported == 0))
     caption = (
         f"Both are set for {one_in(where.target)} wrong matches overall, and measured only on "
-        f"people whom {label} had not seen. That leaves fewer pairs, so the rates without it "
+        f"data that {label} had not seen. That leaves fewer pairs, so the rates without it "
         "differ from those above."
     )
     caption += f" {DOUBTFUL}" * any(cell.unsupported for row in rows.values() for cell in row)

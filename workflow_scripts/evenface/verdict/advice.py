@@ -149,7 +149,7 @@ def _levelling(results: Results, where: Where, burden: Burden, choice: Summary) 
     before, after = (results.points(method, where) for method in (BASELINE, name))
     fmrs, helped = compared(after)[FMR], after[FMR][group] < before[FMR][group]
     gain = (
-        f"On people it had not seen{setting}, it {'cut' if helped else 'left'} wrong matches in "
+        f"On data it had not seen{setting}, it {'cut' if helped else 'left'} wrong matches in "
         f"'{group}' {'to' if helped else 'at'} {one_in(after[FMR][group])}"
     )
     remains = fmrs.max() > 2 * where.target

@@ -87,7 +87,7 @@ def _answers_page(paper: Paper, front: Front) -> None:
 
 def _heads(paper: Paper, front: Front, y: float) -> float:
     _rule(paper, y)
-    widths, x, ends = {"Impostors": 32, "Date": 33, "Gate": 30}, LEFT, []
+    widths, x, ends = {"Impostors": 32, "Date": 33, "Gate": 30}, float(LEFT), []
     free = [label for label in front.heads if label not in widths]
     rest = (WIDTH - sum(widths.get(label, 0) for label in front.heads)) / max(len(free), 1)
     for label, text in front.heads.items():

@@ -84,7 +84,7 @@ def _random(name: str, scratch: Path, save: Callable[[Path], object]) -> Path:
 
 def _portraits(height: int, width: int, count: int = 4) -> np.ndarray:
     faces = (decode(portrait(f"s{person + 1}/1.pgm")) for person in range(count))
-    return np.stack([face.resize((width, height)) for face in faces])
+    return np.stack([np.asarray(face.resize((width, height))) for face in faces])
 
 
 def _detect(detector: Detector, file: Path | None, scratch: Path, device: str) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-RESULTS_VERSION = 3
+RESULTS_VERSION = 4
 """The format version of the tables. `summary.json` and each Parquet file record it."""
 
 RAW = "raw"

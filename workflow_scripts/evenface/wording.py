@@ -184,4 +184,7 @@ def between(low: float, high: float) -> str:
     """Return an interval in the words of `one_in`. A lower limit near zero says nothing."""
     if not low > high / 1000:
         return f"at most {one_in(high)}"
-    return f"{one_in(low)} to {one_in(high)}"
+    ends = one_in(low), one_in(high)
+    if not all(end.startswith("1 in ") for end in ends):  # `1 in 2 to 66 in 100` is no help
+        ends = rough_percent(low), rough_percent(high)
+    return " to ".join(ends)

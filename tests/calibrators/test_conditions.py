@@ -92,7 +92,7 @@ def test_a_gallerys_entry_has_the_mean_conditions_of_its_enrolment_photos(shippe
     entries = {"yaw": conditions["yaw"].to_numpy().reshape(10, 6)[:, :2].mean(axis=1)}
     sides = entries, conditions.iloc[59]
     found = shipped.search(NEW.embeddings[59], gallery.entry_vectors, conditions=sides)
-    assert found.logits[found.rows == 9] == pytest.approx(scores.own[-1], abs=1e-5)
+    assert found.logits[found.rows == 9] == pytest.approx(scores.mate_score[-1], abs=1e-5)
 
 
 def test_an_unknown_value_is_the_median_and_an_extreme_one_the_limit(shipped):

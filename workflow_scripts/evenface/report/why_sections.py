@@ -55,7 +55,7 @@ class WhySections(Builder):
         table = table[table["share"] <= retakes.MOST_SHARE]
         excess = (table["discarded"] - table["share"]).groupby(table["group"], sort=False).max()
         most = excess.drop(ALL).nlargest(MOST_GROUPS).index
-        groups = [ALL, *(name for name in excess.index if name in most)]
+        groups = [*(name for name in excess.index if name in most), ALL]  # the groups' own colours
         style.find_fonts([*table["group"].unique(), *table["condition"], *table["discards"]])
         titles = {step.loc[ALL, "condition"]: _title(step.loc[ALL]) for step in steps}
         skin = f" {retakes.DARK_SKIN}" * ("brightness" in titles)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from evenface.workflow.context import Context
-from evenface.workflow.declare import Cost, Job, reads_from, rule, setting, writes
+from evenface.workflow.declare import Cost, Job, reads_all, reads_from, rule, setting, writes
 from evenface.workflow.jobs.paths import STUDY
 from evenface.workflow.passing_on import key_file
 from evenface.workflow.plan import DEMO_FORMATS
@@ -28,6 +28,8 @@ def _files(at: Context) -> list[dict[str, str]]:
 )
 class Explore(Job):
     tables: list[dict[str, Path]] = reads_from(_files)
+    audits: list[Path] = reads_all(f"{STUDY}/work/audits/{{method}}")
+    """A job is told of a user's own calibrator only if it reads a result of that one alone."""
     pseudonyms: Path | None = reads_from(key_file)
     page: Path = writes("explore.html")
     studies: list[tuple[str, str, bool]] = setting(

@@ -93,7 +93,7 @@ class _Sample:
     def __init__(
         self,
         pairs: Pairs,
-        rng: np.random.Generator,
+        rng: "np.random.Generator",  # quoted, or the catalogue would load numpy.random
         min_people: int,
         max_faces: int,
         max_pairs: int,

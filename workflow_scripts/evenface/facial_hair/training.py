@@ -111,7 +111,8 @@ def _train(
             progress.best = {name: value.clone() for name, value in network.state_dict().items()}
         progress.history.append(row)
         checkpoint.save(progress)
-        log.info("%s", ", ".join(f"{name} {value:.4g}" for name, value in row.items()))
+        told = epoch, settings["epochs"], row["train_loss"], 100 * row[criterion]
+        log.info("Epoch %d of %d: training loss %.4g, validation accuracy %.1f%%.", *told)
     history = pd.DataFrame(progress.history)
     chosen = int(history["epoch"][history[criterion][::-1].idxmax()])
     save_classifier(weights, progress.best, classifier.record, settings | {"epoch": chosen})

@@ -46,7 +46,8 @@ def randomised(network: nn.Module, sample: torch.Tensor | None = None) -> nn.Mod
     if norms and sample is not None:
         network(sample)
         for norm in norms:  # a few samples give some channels almost no variance
-            norm.running_var.add_(0.1 * norm.running_var.mean())
+            if (variance := norm.running_var) is not None:
+                variance.add_(0.1 * variance.mean())
     return network.eval()
 
 
@@ -62,7 +63,8 @@ def random_checkpoint(model: Model, file: Path) -> Path:
         build = magface.iresnet100
     with torch.device("meta"):
         network = build()
-    crops = np.stack([made_up_photo(seed, model.shape[::-1]) for seed in range(100, 103)])
+    photos = [made_up_photo(seed, model.shape[::-1]) for seed in range(100, 103)]
+    crops = np.stack([np.asarray(photo) for photo in photos])
     sample = torch.tensor((crops - model.mean) / model.std).float().permute(0, 3, 1, 2)
     state = randomised(network, sample).state_dict()
     if model.module == "magface":

@@ -62,7 +62,7 @@ class Server:
             # With a socket for its input, bash may read ~/.bashrc, which can change the PATH.
             words = ["bash", "--norc", "-c", self._command]
             self.process = subprocess.Popen(
-                words, stdin=theirs.fileno(), env=self._inherited | ONE_THREAD
+                words, stdin=theirs.fileno(), env={**self._inherited, **ONE_THREAD}
             )
 
     def close(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 QUOTED = "\0"
 """Marks the place of the quotation in a note's text."""
+WITHHELD = "withheld"
 
 
 class Quoting(str):
@@ -12,7 +13,7 @@ class Quoting(str):
     anonymous: str
 
 
-def quoting(text: str, quoted: str, instead: str = "withheld") -> str:
+def quoting(text: str, quoted: str, instead: str = WITHHELD) -> str:
     """Return a note with `quoted` in its marked place, where an anonymised report has `instead`."""
     note = Quoting(text.replace(QUOTED, quoted))
     note.anonymous = text.replace(QUOTED, instead)

@@ -29,12 +29,12 @@ def name_columns(
             "`report.anonymise` keeps the groups' names, but these name single people. Set "
             "`group_by` to a column whose values many people share, or rename the groups."
         )
-    told, bins = {*map(column_key, report.get("name_columns", ()))}, Sorting.of(settings).bins
-    reported = {name for entry in Sorting.of(settings).report_by.values() for name in entry}
+    told, sorting = {*map(column_key, report.get("name_columns", ()))}, Sorting.of(settings)
+    reported = {name for entry in sorting.report_by.values() for name in entry}
 
     def shown(name: str, values: Sequence[str]) -> bool:
         words = any(plain_number(value) is None for value in set(values))
-        return name not in bins and (name in reported or words)
+        return name not in sorting.bins and (name in reported or words)
 
     return [
         name

@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-WITHHELD = "withheld"
+from evenface.notes import WITHHELD
+
 LABELS = {
     *("device", "calibrators", "per_group_fits", "label", "title", "system", "population", "font"),
     *("calibrator", "judge_on", "format", "protocol", "detector", "crop_template", "models"),

@@ -125,6 +125,9 @@ class _Renamed(Mapping[str, pd.DataFrame]):
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self._pseudonyms.table(self._tables, name)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._tables  # Mapping's own would rename the whole table to find out
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._tables)
 

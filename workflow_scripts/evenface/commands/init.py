@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from evenface.commands.run import OWN_CONFIG
 from evenface.commands.workflow_files import WORKFLOW
 from evenface.errors import InputError
 from evenface.files import write_if_changed
 
-USUAL = Path("config.yaml")
 TABLES = (".csv", ".tsv", ".xlsx")
 
 
@@ -19,12 +19,12 @@ def run(file: Path | str, output: Path | None = None, **options: Any) -> None:
     path, asked = Path(file), {key: value for key, value in options.items() if value is not None}
     is_config = path.suffix.lower() in (".yaml", ".yml") and not path.is_dir()
     if path.exists() and not is_config:
-        _for_data(path, output or USUAL, asked)
+        _for_data(path, output or OWN_CONFIG, asked)
     elif not is_config and (
         asked or output or path.suffix.lower() in TABLES or str(file)[-1:] == "/"
     ):
         raise InputError(f"{file} does not exist. Check its path.")
-    elif asked or (output and path != USUAL):
+    elif asked or (output and path != OWN_CONFIG):
         raise InputError("Those options describe your data. Name them first: evenface init DATA")
     else:
         _check_free(path := output or path, "evenface init FILE")
@@ -51,4 +51,4 @@ def _check_free(config: Path, remedy: str) -> None:
 
 
 def _command(config: Path) -> str:
-    return "evenface run" + f" --configfile {shlex.quote(str(config))}" * (config != USUAL)
+    return "evenface run" + f" --configfile {shlex.quote(str(config))}" * (config != OWN_CONFIG)

@@ -140,8 +140,8 @@ def _of_pairs(front: Front, results: Results, study: Summary, answers: Summary) 
     front.warnings += study["warnings"]
     front.cautions = list(study["caveats"])
     front.facts = dict(_facts(results, where))
-    everyone, groups = results.points(RAW, where).loc[ALL], len(front.rates.ranked("fmr"))
-    across = results.points(RAW, where)["impostors"].get(MIXED)
+    points, groups = results.points(RAW, where), len(front.rates.ranked("fmr"))
+    everyone, across = points.loc[ALL], points["impostors"].get(MIXED)
     scope = ", within and across groups" if across else ", within groups" * bool(results.groups)
     front.heads["Impostors"] = f"{everyone['impostors']:,.0f} pairs{scope}"
     tested = f"{everyone['people']:,.0f} people"

@@ -8,6 +8,7 @@ from evenface.core.results import Results, Where
 from evenface.core.sample_size import RATIO, rounded_up
 from evenface.groups import ALL
 from evenface.verdict.burdens import FMR, FNMR, FPIR, Burden, compared
+from evenface.verdict.level_rates import made_for_levelling
 from evenface.verdict.reasons import cause_of, couples_behind, explains_much, photos_of
 from evenface.wording import calibrator_label, listed, one_in, quoted, rate, sentence
 
@@ -178,7 +179,7 @@ def _safeguard(results: Results, burden: Burden) -> Step:
         return Step(f"give people in '{burden.group}' another way to prove who they are")
     if set(results.calibrators) - {BASELINE}:
         return _human_check(burden.group, ["No calibrator tested clearly closes the gap."])
-    example = "level" if results.cosine else "gst"
+    example = made_for_levelling(results)
     untested = (
         f"No fix was tested. A calibrator such as {calibrator_label(example)} may close the gap."
     )

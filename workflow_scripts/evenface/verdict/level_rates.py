@@ -91,9 +91,14 @@ def choose_for_level_rates(results: Results, others: list[str]) -> dict[str, Any
     return found | {"harms": harms, "text": text}
 
 
+def made_for_levelling(results: Results) -> str:
+    """Return the method that is made for equal FMR. `level` needs embeddings."""
+    return "level" if results.cosine else "gst"
+
+
 def _advice(results: Results, others: list[str]) -> str:
     """Name the method that is made for equal FMR, if it was not tried or did nothing."""
-    made_for_it = "level" if results.cosine else "gst"
+    made_for_it = made_for_levelling(results)
     if made_for_it not in others:
         return f" `{made_for_it}` is made for that: add it to `calibrators`."
     if results.cosine and results.get("level", "delta_log_loss").value == 0:

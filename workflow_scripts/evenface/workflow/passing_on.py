@@ -11,7 +11,7 @@ from typing import Any
 
 from evenface.facial_hair.settings import PATHS
 from evenface.files import remove, write_if_changed
-from evenface.notes import anonymous
+from evenface.notes import WITHHELD, anonymous
 from evenface.workflow.checksums import recall
 from evenface.workflow.context import Context
 from evenface.workflow.declare import RULES
@@ -36,7 +36,7 @@ def shown_variants(at: Context) -> dict[str, dict[str, Any]]:
     """Return the settings of the facial-hair classifiers, as their tables may quote them."""
     hidden = PATHS if anonymised(at) else ()
     return {
-        name: {key: "withheld" if key in hidden else value for key, value in own.items()}
+        name: {key: WITHHELD if key in hidden else value for key, value in own.items()}
         for name, own in at.plan.variants.items()
     }
 

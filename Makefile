@@ -27,8 +27,11 @@ slurm: $(SUBMITTER)/.ready
 test-slurm: $(DEV)/.ready $(SUBMITTER)/.ready
 	$(IN_DEV) pytest tests/cluster/through_slurm.py $(ARGS)
 
+# The tests start Python hundreds of times, so they need bytecode even where Python writes none.
+# An idle OpenMP thread must sleep, or it spins on the core that the other worker needs.
 test: lint
-	$(IN_DEV) pytest --numprocesses 2 $(ARGS)
+	$(IN_DEV) python -m compileall -q workflow_scripts
+	$(IN_DEV) OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0 pytest --numprocesses 2 $(ARGS)
 
 lint: $(DEV)/.ready
 	$(IN_DEV) ruff check .

@@ -49,12 +49,13 @@ def shares_of(population, table):
 
 def threshold(pairs, target, shares):
     """Lower the threshold past one impostor score after another, while the FMR allows it."""
-    impostors = pairs[~pairs["same"]]
-    sizes = impostors["group"].value_counts()
-    each = sizes * 0 + 1 / len(impostors) if shares is None else (shares / sizes).fillna(0)
-    top = impostors[impostors["score"] > 0].sort_values("score", ascending=False)
-    fmr = each[top["group"].cat.categories].to_numpy()[top["group"].cat.codes].cumsum()
-    return top["score"].iloc[np.argmax(fmr > target * (1 + 1e-9))]
+    impostors = ~pairs["same"].to_numpy()
+    scores, group = pairs["score"].to_numpy()[impostors], pairs["group"][impostors]
+    sizes = group.value_counts()
+    each = sizes * 0 + 1 / len(scores) if shares is None else (shares / sizes).fillna(0)
+    order = np.argsort(-scores, kind="stable")  # at once, if the pairs come sorted
+    fmr = each[group.cat.categories].to_numpy()[group.cat.codes.to_numpy()[order]].cumsum()
+    return scores[order[np.argmax(fmr > target * (1 + 1e-9))]]
 
 
 def counts(pairs, at):
@@ -62,8 +63,10 @@ def counts(pairs, at):
     match = pairs["score"] > at + 1e-13
     kinds = {"impostors": ~pairs["same"], "false_matches": ~pairs["same"] & match}
     kinds |= {"genuine": pairs["same"], "false_non_matches": pairs["same"] & ~match}
-    found = pd.DataFrame(kinds).groupby(pairs["group"], observed=True).sum()
-    found = found.rename(index=str).set_axis(list(found.index))
+    group = pairs["group"].astype("category")
+    found = pd.DataFrame({kind: group[own].value_counts(sort=False) for kind, own in kinds.items()})
+    found = found[found.any(axis=1)]
+    found = found.set_axis(list(found.index))
     found.loc["all"] = found.sum()
     return found
 

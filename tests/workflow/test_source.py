@@ -15,13 +15,18 @@ STEPS = {
 }
 
 
+def forget():
+    for function in (source.digest, source._file, source._sha256):
+        function.cache_clear()
+
+
 def digests(package, monkeypatch):
     monkeypatch.setattr(source, "PACKAGE", package)
-    source.digest.cache_clear()
+    forget()
     try:
         return {step: source.digest(*own, draws=step == "exhibits") for step, own in STEPS.items()}
     finally:
-        source.digest.cache_clear()
+        forget()
 
 
 @pytest.mark.parametrize(

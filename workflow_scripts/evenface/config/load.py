@@ -46,7 +46,10 @@ FOR_EVERY_FORMAT = ("format", "calibrators", "per_group_fits", "thresholds", "ma
 
 def schema(own_models: Iterable[str] = (), own_calibrators: Iterable[str] = ()) -> dict[str, Any]:
     """Return the config's JSON schema, with the names that the package's tables hold."""
-    whole: dict[str, Any] = yaml.safe_load(Path(__file__).with_name("schema.yaml").read_bytes())
+    text = Path(__file__).with_name("schema.yaml").read_bytes()
+    whole: dict[str, Any] = yaml.load(
+        text, yaml.CSafeLoader
+    )  # Python's own takes ten times as long
     top = whole["properties"]
     dataset = top["datasets"]["additionalProperties"]["properties"]
     dataset |= _keys_of_analyses()

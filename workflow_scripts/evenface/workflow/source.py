@@ -25,12 +25,15 @@ def digest(*modules: str, draws: bool = True) -> str:
         ):
             files.add(file)
             waiting += _imported_by(file)
-    content = hashlib.sha256()
-    for file in sorted(files):
-        content.update(hashlib.sha256(file.read_bytes()).digest())
-    return content.hexdigest()[:16]
+    return hashlib.sha256(b"".join(map(_sha256, sorted(files)))).hexdigest()[:16]
 
 
+@cache
+def _sha256(file: Path) -> bytes:
+    return hashlib.sha256(file.read_bytes()).digest()
+
+
+@cache
 def _file(module: str) -> Path | None:
     top, *rest = module.split(".")
     place = PACKAGE.joinpath(*rest)

@@ -16,7 +16,7 @@ from evenface.workflow.declare import RULES, value_at
 from evenface.workflow.failures import Failures
 from evenface.workflow.forking import fork_jobs
 from evenface.workflow.jobs.report import REPORTED
-from evenface.workflow.progress import Progress
+from evenface.workflow.progress import Progress, executes
 from evenface.workflow.start import start
 
 # A user's config replaces the demo's, where `configfile:` would merge the two.
@@ -62,9 +62,8 @@ def begin():
     Snakemake knows whether they are only once it builds the DAG, so an input function calls this.
     """
     if workflow.is_main_process:
-        executes = workflow.executor_plugin and not (workflow.dryrun or workflow.touch)
         share_resources()
-        workflow.dag.forcefiles.update(in_results(SCHEDULE.begin(bool(executes))))
+        workflow.dag.forcefiles.update(in_results(SCHEDULE.begin(executes(workflow))))
 
 
 def declared_inputs(declared):

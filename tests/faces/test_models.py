@@ -138,6 +138,14 @@ def test_the_rearranged_ghostfacenet_equals_the_plain_one(checkpoint, monkeypatc
     assert 0 < np.abs(fast - plain).max() < 1e-4 * plain.std(axis=0).mean()
 
 
+@pytest.mark.parametrize("factor", [1.01, np.nan])
+def test_compiled_loops_that_differ_from_torch_are_not_used(factor, monkeypatch, caplog):
+    network = torch.nn.Flatten()
+    monkeypatch.setattr(ghostfacenet, "rearranged", lambda *_: lambda x: factor * network(x))
+    assert ghostfacenet.checked(network, (4, 4)) is network
+    assert "differ from torch" in caplog.text
+
+
 @pytest.mark.parametrize("name", FACENETS)
 def test_facenet_equals_facenet_pytorch(name, checkpoint):
     weights, photo = checkpoint(MODELS[name]), made_up_photo(0, (160, 160))

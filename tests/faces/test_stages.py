@@ -8,6 +8,7 @@ import sys
 import tracemalloc
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -29,6 +30,7 @@ from evenface.faces.records import DETECTORS, MODELS
 from evenface.faces.store import Store
 from evenface.faces.vectors import vectors_of
 from evenface.files import sha256, stamp
+from evenface.steps import gather_embeddings
 from tests.faces.samples import encoded, face, scene
 
 
@@ -216,6 +218,17 @@ def test_a_file_of_another_version_is_refused(tmp_path):
         h5.attrs["format_version"] = 99
     with pytest.raises(InputError, match="format version 99"):
         read_embeddings(tmp_path / "embeddings.h5")
+
+
+@pytest.mark.parametrize(("record", "version"), [({}, 1), ({"precision": "bfloat16"}, 2)])
+def test_only_lower_precision_takes_the_second_version(tmp_path, record, version):
+    shard, whole = tmp_path / "shards" / "1-of-1.h5", tmp_path / "embeddings.h5"
+    write_embeddings(shard, ["a"], [(np.array([0]), np.ones((1, 4)))], record)
+    job = SimpleNamespace(shards=[shard], embeddings=whole, store=tmp_path / "store")
+    gather_embeddings.run(job)
+    with h5py.File(whole) as h5:
+        assert h5.attrs["format_version"] == version
+    assert read_embeddings(whole).model == record
 
 
 def test_memory_does_not_grow_with_the_crops_or_the_vectors(tmp_path, monkeypatch):

@@ -64,5 +64,5 @@ def sections(results: Results, figures: Path) -> list[Section]:
     )
     caption += f" {causes.SKIN_TONE}" * ("brightness" in {*table["condition"]})
     title = "The conditions of each group's photos"
-    picture = Builder(results, figures)._picture("conditions", title, caption, figure)
+    picture = Builder(results, figures).picture("conditions", title, caption, figure)
     return [Section("How the groups' photos differ", [picture])]

@@ -14,6 +14,8 @@ from evenface.errors import InputError
 from evenface.files import replacing
 
 FORMAT_VERSION = 1
+WITH_PRECISION = 2
+"""That of a file whose record has `precision`, which a reader of version 1 would overlook."""
 BLOCK = 8192
 
 
@@ -52,7 +54,7 @@ def write_embeddings(
     norms = np.zeros(len(paths), np.float32)
     # Nobody else knows the scratch file, and HDF5's locks fail on some shared file systems.
     with replacing(file) as scratch, h5py.File(scratch, "w", locking=False) as h5:
-        h5.attrs["format_version"] = FORMAT_VERSION
+        h5.attrs["format_version"] = WITH_PRECISION if "precision" in model else FORMAT_VERSION
         h5.attrs["model"] = json.dumps(model)
         h5.create_dataset("paths", data=list(paths), dtype=h5py.string_dtype())
         for positions, vectors in blocks:
@@ -69,10 +71,10 @@ def write_embeddings(
 def _open(file: Path) -> h5py.File:
     h5 = h5py.File(file, "r", locking=False)
     version = h5.attrs.get("format_version")
-    if version != FORMAT_VERSION:
+    if version not in (FORMAT_VERSION, WITH_PRECISION):
         h5.close()
         raise InputError(
-            f"{file} has format version {version}, and this evenface reads {FORMAT_VERSION}. "
+            f"{file} has format version {version}, and this evenface reads up to {WITH_PRECISION}. "
             "Open it with the release that wrote it, or a later one."
         )
     return h5

@@ -76,7 +76,7 @@ class AuditSections(Builder):
         points = {w: self.results.points(RAW, w, attribute) for w in self.results.wheres}
         figure = rates.by_group({f"at {where.title}": rows for where, rows in points.items()})
         caption = f"The dashed line is everyone's rate. {rates.KEY}"
-        yield self._picture(f"rates{ending}", f"Error rates by {attribute}", caption, figure)
+        yield self.picture(f"rates{ending}", f"Error rates by {attribute}", caption, figure)
         for where, rows in points.items():
             caption = f"A pair matches when its score is {match_rule(rows.loc[ALL])}."
             caption += f" {cells.INTERVALS}"
@@ -86,7 +86,7 @@ class AuditSections(Builder):
                 f"errors_{where.stem}{ending}",
                 study_tables.error_counts(rows, self.results.nameless),
             )
-            yield self._table(stem, f"Errors at {where.title}", caption, body, folded=bool(ending))
+            yield self.table(stem, f"Errors at {where.title}", caption, body, folded=bool(ending))
 
     def _thresholds(self) -> Exhibits:
         caption = (
@@ -97,7 +97,7 @@ class AuditSections(Builder):
         )
         body = audit_tables.thresholds_for_targets(self.results)
         folded = not self.results.wheres[0].in_use
-        yield self._table(
+        yield self.table(
             "thresholds", "The threshold that meets each target", caption, body, folded
         )
 
@@ -109,7 +109,7 @@ class AuditSections(Builder):
                 "leave out one score in a thousand at each end, so rare errors do not show."
             )
             figure = distributions.scores(self.results)
-            yield self._picture("score_distributions", "Scores by group", caption, figure)
+            yield self.picture("score_distributions", "Scores by group", caption, figure)
 
     def _matrices(self) -> Exhibits:
         for where in self.results.wheres:
@@ -121,7 +121,7 @@ class AuditSections(Builder):
                     "limit of its 95% interval."
                 )
                 title = f"FMR for each two groups, at {where.title}"
-                yield self._picture(f"fmr_matrix_{where.stem}", title, caption, figure)
+                yield self.picture(f"fmr_matrix_{where.stem}", title, caption, figure)
 
     def people(self) -> Section:
         """Return the section on the worst errors and on labels that are likely wrong."""
@@ -138,7 +138,7 @@ class AuditSections(Builder):
                 self.label_errors.groupby("kind").head(MOST_LABEL_ERRORS)
             )
             exhibits.append(
-                self._table("label_errors", "Likely label errors", caption, body, names=4)
+                self.table("label_errors", "Likely label errors", caption, body, names=4)
             )
             cleaned = where.of(self.without_label_errors).set_index("group")
             body = audit_tables.before_and_after(self.results.points(RAW, where), cleaned)
@@ -147,7 +147,7 @@ class AuditSections(Builder):
                 "other figure keeps them. Removing what a model finds hard flatters it."
             )
             title = f"Rates without the likely label errors, at {where.title}"
-            exhibits.append(self._table("without_label_errors", title, caption, body))
+            exhibits.append(self.table("without_label_errors", title, caption, body))
         for name, title, build in (
             ("worst_errors", "The worst errors of each group", audit_tables.worst_errors),
             ("error_identities", "The people in most errors", audit_tables.error_identities),
@@ -155,7 +155,7 @@ class AuditSections(Builder):
             if len(table := getattr(self, name)):
                 body = build(table)
                 exhibits.append(
-                    self._table(name, title, f"At {where.title}.", body, True, len(body[0]) - 1)
+                    self.table(name, title, f"At {where.title}.", body, True, len(body[0]) - 1)
                 )
         introduction = "" if len(self.label_errors) else "No label was flagged as likely wrong."
         if self.results.nameless:

@@ -74,12 +74,12 @@ class BeardSections:
             )
         return sections
 
-    def _table(self, stem: str, title: str, caption: str, *body: Any, **options: Any) -> Table:
+    def table(self, stem: str, title: str, caption: str, *body: Any, **options: Any) -> Table:
         return Table(
             f"beard_{self.name}_{stem}", title, f"{self.subject} {caption}", *body, **options
         )
 
-    def _picture(self, stem: str, title: str, caption: str, figure: Figure) -> Picture:
+    def picture(self, stem: str, title: str, caption: str, figure: Figure) -> Picture:
         style.save(figure, self.folder, f"beard_{self.name}_{stem}")
         return Picture(f"beard_{self.name}_{stem}", title, f"{self.subject} {caption}")
 
@@ -94,17 +94,17 @@ class BeardSections:
             )
             title = f"{rates.NAMES[name]} by beard area"
             caption = f"The dashed line is the reference group's rate. {rates.KEY}"
-            yield self._picture(name, title, caption, figure)
+            yield self.picture(name, title, caption, figure)
             caption = f"{cells.INTERVALS} A category without pairs is empty."
             caption += " Tables 4 and 9 of the facial-hair paper." * (name == "fmr")
             body = category_table(CATEGORIES, own, name, RATE_COLUMNS[name])
-            yield self._table(stem, f"{title}, as a table", caption, *body, folded=name == "fnmr")
+            yield self.table(stem, f"{title}, as a table", caption, *body, folded=name == "fnmr")
         caption = "Figures 3 to 6 of the facial-hair paper. The upright line is the threshold."
         caption += f" A curve takes {beards.FEWEST_PAIRS} pairs or more."
         if self.histograms["sampled"].any():
             caption += " Impostor curves of large groups come from a sample of their photos."
         figure = beards.distributions(self.histograms, groups, self.fmr["threshold"].iloc[0])
-        yield self._picture("distributions", "Score distributions", caption, figure)
+        yield self.picture("distributions", "Score distributions", caption, figure)
         counts = [
             [Cell.name(row["group"]), *(Cell.count(row[name]) for name in COUNTS)]
             for _, row in self.counts.iterrows()
@@ -114,7 +114,7 @@ class BeardSections:
             f"confidence of {self.settings['min_confidence']:g} or more."
         )
         headings = {"group": "Group", **COUNTS}
-        yield self._table("table5", "Photos by beard area", caption, headings, counts)
+        yield self.table("table5", "Photos by beard area", caption, headings, counts)
 
     def _rules(self) -> Exhibits:
         metrics = ("fmr_ratio", "fmr_gap", "fmr", "fnmr")
@@ -135,7 +135,7 @@ class BeardSections:
             for _, row in self.spread.iterrows()
         ]
         caption = f"The spread is over the categories that have enough pairs. {cells.INTERVALS}"
-        yield self._table(
+        yield self.table(
             "spread", "The spread of FMR, before and after", caption, headings, rows, names=2
         )
         headings = {"group": "Group", "rule": "Rule", "category": "Category"}
@@ -151,6 +151,4 @@ class BeardSections:
             for _, row in self.thresholds.iterrows()
         ]
         title = "Each category, before and after"
-        yield self._table(
-            "thresholds", title, cells.INTERVALS, headings, rows, names=3, folded=True
-        )
+        yield self.table("thresholds", title, cells.INTERVALS, headings, rows, names=3, folded=True)

@@ -18,13 +18,15 @@ class Builder:
     results: Results
     folder: Path
 
-    def _table(
+    def table(
         self, name: str, title: str, caption: str, body: Body, folded: bool = False, names: int = 1
     ) -> Table:
+        """Return a table whose first `names` columns name its rows."""
         return Table(name, title, f"{self.results.subject} {caption}", *body, names, folded)
 
-    def _picture(
+    def picture(
         self, name: str, title: str, caption: str, figure: Figure, folded: bool = False
     ) -> Picture:
+        """Write the figure, and return its entry in the report."""
         style.save(figure, self.folder, name)
         return Picture(name, title, f"{self.results.subject} {caption}", folded)

@@ -58,7 +58,7 @@ class SearchSection(Builder):
                     "left empty where a group has too few people."
                 )
             title = f"Searches at {title_of(where)}"
-            yield self._table(f"search_{where.stem}", title, caption, _body(rows), names=2)
+            yield self.table(f"search_{where.stem}", title, caption, _body(rows), names=2)
 
     def _calibrators(self) -> Iterator[Table]:
         if not self.results.calibrators:
@@ -73,7 +73,7 @@ class SearchSection(Builder):
         table = table[table["rank"] == table["rank"].min()]
         for target, rows in table[table["gallery_size"] <= largest].groupby("target_fpir"):
             where = Where(float(target))
-            yield self._table(
+            yield self.table(
                 f"search_calibrators_{where.stem}",
                 f"Each calibrator's searches at {title_of(where)}",
                 caption,
@@ -94,7 +94,7 @@ class SearchSection(Builder):
             largest = counts_of(self.results, method)["largest_gallery"][ALL]
             caption += f" A fold allows the calibrators a gallery of at most {largest:,.0f}."
         headings = {"group": "Group", "gallery_share": "Share of a gallery (%)", **COUNTS}
-        return self._table("search_gallery", "Who is in the gallery", caption, (headings, rows))
+        return self.table("search_gallery", "Who is in the gallery", caption, (headings, rows))
 
     def _curves(self) -> Iterator[Picture]:
         table = self.results.tables["identification_curves"]
@@ -104,21 +104,21 @@ class SearchSection(Builder):
         )
         size = self.results.tables["identification"]["gallery_size"].max()
         threshold, rank = by_size.iloc[0][["threshold", "rank"]]
-        yield self._picture(
+        yield self.picture(
             "search_gallery_size",
             "FPIR against the size of the gallery",
             f"At one threshold, {wording.threshold(threshold)}. The lines end with the data, and "
             "a group with no false positive has none.",
             search.by_size(by_size),
         )
-        yield self._picture(
+        yield self.picture(
             "search_trade_off",
             "FNIR against FPIR",
             f"In a gallery of {size:,.0f}, at rank {rank:.0f}, as the threshold moves. Lower is "
             "better. At any one threshold, the groups stand at different FPIRs.",
             search.trade_off(trade_off),
         )
-        yield self._picture(
+        yield self.picture(
             "search_cmc",
             "Cumulative match characteristic (CMC)",
             f"In a gallery of {size:,.0f}, with no threshold. It says nothing of false positives: "

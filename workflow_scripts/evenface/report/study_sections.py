@@ -57,7 +57,7 @@ class StudySections(Builder):
             "AUROC, log loss and ECE are those of the list in pairs.csv. Everyone's FNMR and the "
             f"highest group's FMR are at an overall FMR. {cells.INTERVALS}"
         )
-        yield self._table("overall", "Each calibrator", caption, study_tables.overall(results))
+        yield self.table("overall", "Each calibrator", caption, study_tables.overall(results))
         others = [name for name in results.calibrators if name != BASELINE and BASELINE in methods]
         for target in results.targets:
             where = results.at_target(target)
@@ -66,23 +66,21 @@ class StudySections(Builder):
                 body = study_tables.changes_by_group(results, others, target)
                 caption = f"In percentage points, on the same pairs as beta. {cells.CLEAR_CHANGES}"
                 title = f"Changes from beta, at {where.title}"
-                yield self._table(f"changes_{target:g}", title, caption, body, names=2)
+                yield self.table(f"changes_{target:g}", title, caption, body, names=2)
         caption = f"TPR and the worst group's FMR are at an overall FMR. {cells.KEY[POOLED]}"
         body = by_metric(results, methods, metrics)
-        yield self._table("pooled", "Each calibrator, on the papers' list", caption, body, True)
+        yield self.table("pooled", "Each calibrator, on the papers' list", caption, body, True)
         if others:
             caption = f"{cells.PAPERS}. {cells.CLEAR_CHANGES}"
             body = by_metric(results, others, [delta(name) for name in metrics[:-1]])
             title = "Differences from beta, on the papers' list"
-            yield self._table("against_beta", title, caption, body, folded=True)
+            yield self.table("against_beta", title, caption, body, folded=True)
         if results.has_gaps:
             caption = (
                 "Table 1 of the Adaptive Calibration paper, in percent. Bold is the best value, "
                 f"and a tick or cross compares with beta; neither is a test. {cells.SPREAD}"
             )
-            yield self._table(
-                "table1", "AUROC by group", caption, study_tables.group_auroc(results)
-            )
+            yield self.table("table1", "AUROC by group", caption, study_tables.group_auroc(results))
             caption = (
                 "Figure 2 of the Adaptive Calibration paper. The curves pool the list's pairs; "
                 "lower is better. Below are the area under them, the area under their mirror "
@@ -90,17 +88,17 @@ class StudySections(Builder):
                 "mean and standard deviation over folds."
             )
             figure = tradeoffs.worst_group(results, self.held)
-            yield self._picture("figure2", "The worst group at every threshold", caption, figure)
+            yield self.picture("figure2", "The worst group at every threshold", caption, figure)
 
     def _groups_at(self, point: Where) -> Exhibits:
         where, target = f"by group, at {point.title}", point.target
         for name, line in (("fmr", "the target"), ("fnmr", "the raw score's rate")):
             stem, title = f"{name}_by_group_{target:g}", f"{name.upper()} {where}"
             figure = rates.by_calibrator(self.results, name, target)
-            yield self._picture(stem, title, f"The dashed line is {line}. {rates.KEY}", figure)
+            yield self.picture(stem, title, f"The dashed line is {line}. {rates.KEY}", figure)
             body = study_tables.points_by_group(self.results, name, point)
             caption = f"In percent. {cells.INTERVALS}"
-            yield self._table(stem, f"{title}, as a table", caption, body, folded=True)
+            yield self.table(stem, f"{title}, as a table", caption, body, folded=True)
 
     def _probabilities(self) -> Exhibits:
         results, held, methods = self.results, self.held, self.results.calibrators
@@ -110,13 +108,13 @@ class StudySections(Builder):
             f"{rates.featured(results)}"
         )
         figure = probabilities.reliability(results, held)
-        yield self._picture("reliability", "Reliability by group", caption, figure)
+        yield self.picture("reliability", "Reliability by group", caption, figure)
         caption = (
             "A sample of each group's held-out pairs. A calibrator that sees the score alone has "
             "one curve for each fold; the others give one score many probabilities."
         )
         figure = probabilities.score_maps(results, held, self.score_name)
-        yield self._picture("score_to_probability", "Score against probability", caption, figure)
+        yield self.picture("score_to_probability", "Score against probability", caption, figure)
         adaptive = next((name for name in ("ac_mlp", "ac_linear") if name in methods), None)
         if adaptive and BASELINE in methods:
             caption = (
@@ -127,17 +125,15 @@ class StudySections(Builder):
             figure = probabilities.against_baseline(
                 results, held, (BASELINE, adaptive), self.score_name
             )
-            yield self._picture(
-                "figure3", "Beta beside Adaptive Calibration", caption, figure, True
-            )
+            yield self.picture("figure3", "Beta beside Adaptive Calibration", caption, figure, True)
         for metric in ("log_loss", "ece"):
             title, body = f"{wording.heading(metric)} by group", by_group(results, methods, metric)
-            yield self._table(f"{metric}_by_group", title, cells.KEY[POOLED], body, folded=True)
+            yield self.table(f"{metric}_by_group", title, cells.KEY[POOLED], body, folded=True)
         for index, (name, fits) in enumerate(self.group_fits.groupby("calibrator", sort=False)):
             title = f"{wording.calibrator_label(str(name))} fitted on everyone, and on each group"
             caption = f"Table 3 of the Adaptive Calibration paper. {study_tables.FITS_KEY}"
             stem = f"table3_{name}" if index else "table3"
-            table = self._table(stem, title, caption, study_tables.group_fits(fits))
+            table = self.table(stem, title, caption, study_tables.group_fits(fits))
             yield replace(table, last=study_tables.PAPERS_SIGN)
 
     def _further(self) -> Exhibits:
@@ -147,9 +143,7 @@ class StudySections(Builder):
             "are not drawn. Markers show where each threshold puts each group, and one on an axis "
             f"saw no error of that kind.{rates.featured(results)}"
         )
-        yield self._picture(
-            "det", "DET curves by group", caption, tradeoffs.det(results, self.held)
-        )
+        yield self.picture("det", "DET curves by group", caption, tradeoffs.det(results, self.held))
         usual = ["auroc", "accuracy", "eer", *self._at_targets("tpr")]
         usual += ["log_loss", "ece", "brier", "ks", "cllr"] * bool(results.calibrators)
         for scope, how in ((FOLD_MEAN, "over folds"), (POOLED, "pooled")):
@@ -157,9 +151,9 @@ class StudySections(Builder):
                 by_metric(results, methods, usual, scope),
                 f"Accuracy and calibration, {how}",
             )
-            yield self._table(f"measures_{scope}", title, cells.KEY[scope], body, folded=True)
+            yield self.table(f"measures_{scope}", title, cells.KEY[scope], body, folded=True)
         body, caption = by_group(results, methods, "auroc"), f"In percent. {cells.KEY[POOLED]}"
-        yield self._table("auroc_by_group", "AUROC by group, pooled", caption, body, folded=True)
+        yield self.table("auroc_by_group", "AUROC by group, pooled", caption, body, folded=True)
         for target in results.targets:
             where = f"an overall FMR of {wording.rate(target)}"
             if results.has_gaps:
@@ -167,11 +161,9 @@ class StudySections(Builder):
                     results, methods, [at(name, target) for name in (*GAPS, "fdr", "garbe")]
                 )
                 caption = f"A ratio is empty when a group has no errors. {cells.KEY[POOLED]}"
-                yield self._table(
-                    f"gaps_{target:g}", f"Gaps at {where}", caption, body, folded=True
-                )
+                yield self.table(f"gaps_{target:g}", f"Gaps at {where}", caption, body, folded=True)
             for name in ("fmr", "fnmr"):
                 title = f"{name.upper()} of a deployment that aims at {where}"
                 caption = f"In percent, at thresholds chosen on the other folds. {cells.INTERVALS}"
                 body = by_group(results, methods, at(f"deployed_{name}", target))
-                yield self._table(f"deployed_{name}_{target:g}", title, caption, body, folded=True)
+                yield self.table(f"deployed_{name}_{target:g}", title, caption, body, folded=True)

@@ -33,13 +33,13 @@ class WhySections(Builder):
                 drawn.add((rate, group))
                 style.find_fonts(labels)
                 caption = f"The dashed line is the whole gap, and bars are 95% intervals.{skin}"
-                exhibits.append(self._picture(stem, title, caption, why.parts_of_gap(rows, labels)))
+                exhibits.append(self.picture(stem, title, caption, why.parts_of_gap(rows, labels)))
             caption = (
                 f"The gap is {wording.number(gap, rate)} points. {cells.INTERVALS} Left out are "
                 f"the group's pairs that are not like enough pairs of both groups.{skin}"
             )
             body = _parts(rows, labels)
-            exhibits.append(self._table(stem, f"{title}, as a table", caption, body, folded=True))
+            exhibits.append(self.table(stem, f"{title}, as a table", caption, body, folded=True))
         introduction = (
             "Pairs are sorted by the conditions of their photos, and the two groups are compared "
             "among pairs that are alike. The conditions' parts overlap, so they do not add up. "
@@ -69,7 +69,7 @@ class WhySections(Builder):
         title = f"FNMR against the share of photos discarded, at {where.title}"
         figure = why.discard_curves(table, titles, groups)
         exhibits: list[Table | Picture] = [
-            self._picture("discard", title, caption + chosen + skin, figure)
+            self.picture("discard", title, caption + chosen + skin, figure)
         ]
         caption = (
             f"With nothing discarded, FNMR is {wording.percent(table['fnmr'].iloc[0])}. "
@@ -77,7 +77,7 @@ class WhySections(Builder):
             f"the share that everyone else does, beyond chance.{chosen}{skin}"
         )
         exhibits.append(
-            self._table("discard", "Who would be turned away", caption, _steps(steps, groups))
+            self.table("discard", "Who would be turned away", caption, _steps(steps, groups))
         )
         introduction = (
             "A quality filter discards the worst photos and asks for them again. The threshold is "

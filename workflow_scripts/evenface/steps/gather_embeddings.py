@@ -6,7 +6,6 @@ from typing import Any
 import h5py
 import numpy as np
 
-from evenface.faces.embeddings_file import FORMAT_VERSION
 from evenface.files import replacing
 from evenface.steps.networks import remove_other_shards
 from evenface.workflow.jobs.faces import GatherEmbeddings
@@ -21,7 +20,7 @@ def run(job: GatherEmbeddings) -> None:
     order = np.argsort(paths, kind="stable")
     shape = len(paths), max(part["embeddings"].shape[1] for part in parts)
     with replacing(job.embeddings) as scratch, h5py.File(scratch, "w", locking=False) as h5:
-        h5.attrs.update({**parts[0].attrs, "format_version": FORMAT_VERSION})
+        h5.attrs.update(parts[0].attrs)
         h5.create_dataset("paths", data=paths[order].tolist(), dtype=h5py.string_dtype())
         h5["norms"] = np.concatenate([part["norms"][:] for part in parts])[order]
         table = h5.create_dataset("embeddings", shape, np.float32)

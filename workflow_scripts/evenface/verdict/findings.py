@@ -142,15 +142,21 @@ def _not_reached(everyone: pd.Series, where: Where) -> Iterator[str]:
         )
 
 
+def couples_making_most(point: pd.Series) -> int:
+    """Return 1 or 2 if so few couples of people make most of a row's false matches, and else 0."""
+    errors = point["false_matches"]
+    if errors < FEWEST_FOR_COUPLES:
+        return 0
+    counts = enumerate(("from_one_couple", "from_two_couples"), 1)
+    return next((couples for couples, column in counts if 2 * point.get(column, 0) > errors), 0)
+
+
 def _couples(points: pd.DataFrame) -> Iterator[str]:
     """Say where one or two couples of people make most of a group's false matches."""
-    if "from_two_couples" not in points:
-        return
-    errors = points["false_matches"]
-    found = points[(errors >= FEWEST_FOR_COUPLES) & (2 * points["from_two_couples"] > errors)]
+    found = points.loc[[couples_making_most(point) > 0 for _, point in points.iterrows()]]
     each = []
     for group, point in found.nlargest(MOST_LISTED, "fmr").iterrows():
-        one = 2 * point["from_one_couple"] > point["false_matches"]
+        one = couples_making_most(point) == 1
         couples = "One couple of people makes" if one else "Two couples of people make"
         each.append(
             f"{couples} {point['from_one_couple' if one else 'from_two_couples']:,.0f} of the "

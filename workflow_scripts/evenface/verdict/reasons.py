@@ -7,7 +7,7 @@ from evenface.core.names import RAW
 from evenface.core.results import Results, Where
 from evenface.datasets.breakdowns import HIGHEST, LOWEST
 from evenface.verdict.burdens import FMR, FNMR, FPIR, NO_FACE, NO_SCORE, Burden
-from evenface.verdict.findings import FEWEST_FOR_COUPLES
+from evenface.verdict.findings import couples_making_most
 from evenface.wording import MOST_QUOTED, listed, sentence
 
 Finding = Mapping[str, Any]
@@ -71,11 +71,9 @@ def couples_behind(results: Results, where: Where, burden: Burden) -> str:
     """Say so if one or two couples of people make most of a group's false matches."""
     if (burden.kind, burden.attribute) != (FMR, "group"):
         return ""
-    point = results.points(RAW, where).loc[burden.group]
-    errors = point["false_matches"]
-    if errors < FEWEST_FOR_COUPLES or not 2 * point.get("from_two_couples", 0) > errors:
+    if not (count := couples_making_most(results.points(RAW, where).loc[burden.group])):
         return ""
-    couples = "one couple" if 2 * point["from_one_couple"] > errors else "two couples"
+    couples = "one couple" if count == 1 else "two couples"
     return f"most wrong matches in '{burden.group}' come from {couples} of people"
 
 

@@ -42,6 +42,11 @@ OF_GATE = ("/logs/gate.log", "The step gate ended")
 AFTER_FAILURE = ("Shutting down", "Will exit after", "Exiting because", "WorkflowError:\nAt least")
 
 
+def executes(workflow: Any) -> bool:
+    """Tell whether jobs will run. Snakemake knows that only after it has read the Snakefile."""
+    return bool(workflow.executor_plugin) and not (workflow.dryrun or workflow.touch)
+
+
 class Progress(logging.Handler):
     """Follows the events of Snakemake's logger, and says which of them the terminal shows."""
 
@@ -66,10 +71,8 @@ class Progress(logging.Handler):
 
     @property
     def active(self) -> bool:
-        """Whether it speaks. Snakemake knows if jobs will run only after it read the Snakefile."""
-        workflow = self.workflow
-        executes = workflow.executor_plugin and not (workflow.dryrun or workflow.touch)
-        return self.wanted and bool(executes)
+        """Whether it speaks."""
+        return self.wanted and executes(self.workflow)
 
     def shows(self, record: logging.LogRecord) -> bool:
         """Hide what is routine. A gate that fails is a result, and no fault of the workflow."""

@@ -37,7 +37,7 @@ def load(model: Model, weights: Path, device: str) -> Network:
     if model.architecture == "ghostfacenet" and device == "cpu":
         from evenface.faces.networks import ghostfacenet  # Numba is slow to import
 
-        return ghostfacenet.rearranged(network, model.shape)
+        return ghostfacenet.checked(network, model.shape)
     if model.architecture == "vgg_face":
         return import_module(f"{PACKAGE}.VGGFace").VggFaceDescriptor(network)
     return network

@@ -4,6 +4,7 @@ Each batch norm and PReLU is done with its convolution. The two halves of a ghos
 are written side by side, so that they need no joining.
 """
 
+import logging
 from functools import partial, reduce
 from typing import Any
 
@@ -15,9 +16,26 @@ from evenface.faces.compiled.plan import ProgramBuilder
 from evenface.faces.layers import folded
 from evenface.faces.networks import Network
 
+log = logging.getLogger(__name__)
+
 FIRST_BLOCKS, AT_ONCE = 6, 4
 """The first blocks have large maps, which stay in the cache for one face. The others have large
 kernels, which are read once for a few."""
+
+TOLERANCE = 1e-3
+"""How far a vector may lie from torch's, as a share of its length. Rounding gives about 1e-6."""
+
+
+def checked(network: Any, shape: tuple[int, int]) -> Network:
+    """Return `rearranged` if it equals torch's layers on these weights and this processor."""
+    fast = rearranged(network, shape)
+    crops = torch.rand(AT_ONCE, 3, *shape, generator=torch.Generator().manual_seed(0)) * 2 - 1
+    with torch.inference_mode():
+        found, expected = fast(crops), network(crops)
+    if ((found - expected).norm(dim=1) <= TOLERANCE * expected.norm(dim=1)).all():
+        return fast
+    log.warning("GhostFaceNet's compiled loops differ from torch here, so torch runs it, slower.")
+    return network
 
 
 def rearranged(network: Any, shape: tuple[int, int]) -> Network:

@@ -23,7 +23,7 @@ from evenface.errors import InputError, suggest
 from evenface.forks import aside
 from evenface.report import palette
 from evenface.report.figures import layout
-from evenface.wording import group_label, rate
+from evenface.wording import group_label, rate, threshold
 
 WIDTH: float = 10
 """The widest figure, in inches. `settings` changes it, so read it as `style.WIDTH`."""
@@ -193,7 +193,7 @@ def key(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> Non
 def threshold_label(where: Where) -> str:
     """Return an operating point's name in a legend."""
     if where.in_use:
-        return f"Your threshold, {where.threshold:.6g}"
+        return f"Your threshold, {threshold(where.threshold)}"
     return f"Threshold for FMR {rate(where.target)}"
 
 

@@ -11,6 +11,7 @@ from scipy import stats
 import evenface
 from benchmarks import explanations as simulated
 from evenface.core.strata import MOST_BANDS, cuts
+from evenface.verdict.answers import answer
 from tests.why.selfies import QUICK, ROLES, selfies, written_out
 
 
@@ -46,6 +47,15 @@ def test_the_parts_equal_sums_over_every_pair(dark):
         assert row.accounted + row.remainder == pytest.approx(row.gap)
         assert row.remainder_low < 0 < row.remainder_high
         assert finding(result, row.rate)["condition"] == "light"
+
+
+def test_the_answers_take_the_cause_at_their_own_threshold():
+    table, vectors = selfies(dark=(0.6, 0), people=60)
+    result = evenface.measure(table, vectors, **QUICK, explain_by="light", discard_by=[])
+    [study], results = result.summary["studies"], result._results
+    elsewhere = [one | {"condition": None, "judged": ["pose"]} for one in study["analyses"]]
+    found = answer(results, study | {"analyses": elsewhere}, result.summary)
+    assert "'light'" in found["why"]
 
 
 def test_the_accounted_parts_interval_is_that_of_leaving_each_person_out():

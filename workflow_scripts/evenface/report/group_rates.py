@@ -93,6 +93,8 @@ class GroupRates:
             named = {(FMR, beards_of(answers["category"]) or ALL): True} if named else {}
         else:
             rows = rows[rows["category"] == ALL].set_index("group")
+            overall = [one for one in answers["named"] if one.get("overall", True)]
+            named = _named({"named": overall}, "group")
         rates = {FMR: _values(rows, FMR), FNMR: _values(rows, FNMR, "fnmr_supported")}
         counts = {"Impostor pairs": rows["pairs"], "Genuine pairs": rows["genuine"]}
         return cls(rates, named, counts, heading)

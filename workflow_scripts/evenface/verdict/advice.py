@@ -7,6 +7,7 @@ from evenface.core.names import BASELINE, RAW
 from evenface.core.results import Results, Where
 from evenface.core.sample_size import RATIO, rounded_up
 from evenface.groups import ALL
+from evenface.verdict.allowances import TOLERATED
 from evenface.verdict.burdens import FMR, FNMR, FPIR, Burden, compared
 from evenface.verdict.level_rates import made_for_levelling
 from evenface.verdict.reasons import cause_of, couples_behind, explains_much, photos_of
@@ -44,9 +45,10 @@ def steps(
     found = list(_remedies(results, where, told, study) if told else _more_data(results, where))
     for choice in (one for one in whole["models"] if one["dataset"] == results.dataset):
         if better := _better_model(results, choice, whole):
-            return better + found * (not told)
+            return better + (_still_needed(results, told, choice, whole) if told else found)
         if found:
-            found[-1] = found[-1]._replace(more=[*found[-1].more, *_other_models(results, choice)])
+            more = [*found[-1].more, *_other_models(results, choice, whole["gate"])]
+            found[-1] = found[-1]._replace(more=more)
     return found
 
 
@@ -62,9 +64,9 @@ def in_words(found: Sequence[Step], held: bool) -> tuple[str, list[str]]:
 
 
 def _better_model(results: Results, choice: Summary, whole: Summary) -> list[Step]:
-    """Return a switch that harms no group, with the calibrator that the new model then needs."""
+    """Return a switch that harms no group and fails no gate, with the calibrator it then needs."""
     chosen = choice["recommended"]
-    if chosen == results.model or choice["harms"]:
+    if chosen == results.model or choice["harms"] or fails(whole["gate"], results.dataset, chosen):
         return []
     studies = [one for one in whole["studies"] if one["dataset"] == results.dataset]
     [own] = [one for one in studies if one["model"] == chosen]
@@ -82,7 +84,18 @@ def _better_model(results: Results, choice: Summary, whole: Summary) -> list[Ste
     return first
 
 
-def _other_models(results: Results, choice: Summary) -> Iterator[str]:
+def _still_needed(
+    results: Results, told: Sequence[Burden], choice: Summary, whole: Summary
+) -> list[Step]:
+    """Return the safeguards that a switch does not make needless. It sees to a group's FMR."""
+    better = results.dataset, choice["recommended"]
+    [own] = [one for one in whole["studies"] if (one["dataset"], one["model"]) == better]
+    rejected = [one[FNMR].get("raised_group") for one in own["findings"]]
+    met = [(FMR, "group"), *[(FNMR, "group")] * (not any(rejected))]
+    return [_safeguard(results, one) for one in told if (one.kind, one.attribute) not in met]
+
+
+def _other_models(results: Results, choice: Summary, gate: Summary | None) -> Iterator[str]:
     if harmed := list(dict.fromkeys(harm["group"] for harm in choice["harms"])):
         groups = quoted([group for group in harmed if group != ALL]) or "its worst group"
         yield (
@@ -91,6 +104,8 @@ def _other_models(results: Results, choice: Summary) -> Iterator[str]:
         )
     elif choice["recommended"] == results.model:
         yield "No other model tested is clearly better."
+    elif fails(gate, results.dataset, choice["recommended"]):
+        yield f"The best model tested, '{choice['recommended']}', fails the limits that were set."
 
 
 def _calibrator(name: str) -> str:
@@ -153,8 +168,10 @@ def _levelling(results: Results, where: Where, burden: Burden, choice: Summary) 
         f"On data it had not seen{setting}, it {'cut' if helped else 'left'} wrong matches in "
         f"'{group}' {'to' if helped else 'at'} {one_in(after[FMR][group])}"
     )
-    remains = fmrs.max() > 2 * where.target
-    if remains and fmrs.idxmax() != group:
+    too_high = fmrs.max() > TOLERATED * where.target
+    # A group with most of the pairs stays near the target, however far it is above the others.
+    remains = too_high or fmrs.max() > 2 * fmrs[compared(after)["fmr_supported"] == 1].min()
+    if too_high and fmrs.idxmax() != group:
         gain += f", and left {one_in(fmrs.max())} in '{fmrs.idxmax()}'"
     more = [f"{gain}, where the average is {one_in(after[FMR][ALL])}."]
     effect = f", which {'narrows' if remains else 'nearly closes'} the gap"
@@ -177,6 +194,9 @@ def _safeguard(results: Results, burden: Burden) -> Step:
         return Step(f"have a person check what searches for '{burden.group}' return")
     if burden.kind != FMR:
         return Step(f"give people in '{burden.group}' another way to prove who they are")
+    if results.calibrators and BASELINE not in results.calibrators:
+        unjudged = f"No calibrator was judged. Add `{BASELINE}`, which they are compared with."
+        return _human_check(burden.group, [unjudged])
     if set(results.calibrators) - {BASELINE}:
         return _human_check(burden.group, ["No calibrator tested clearly closes the gap."])
     example = made_for_levelling(results)

@@ -5,6 +5,7 @@ everyday words, and name a group as the most failed only where the verdict does.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -25,7 +26,8 @@ from evenface.verdict.burdens import (
     telling_point,
     told_search,
 )
-from evenface.verdict.reasons import why
+from evenface.verdict.causes import causes_at
+from evenface.verdict.reasons import EXPLANATION, Finding, why
 from evenface.wording import QUESTIONS, between, listed, one_in, quoted, rough_percent, sentence
 
 Answer = tuple[str, list[str]]
@@ -45,6 +47,7 @@ HAPPENS = {
     NO_FACE: "attempts give no usable face",
     NO_SCORE: "comparisons of a person with themselves give no result",
 }
+NO_GROUP = "no group is shown to be failed more often than another"
 MOST_DETAILS = 3
 
 
@@ -54,8 +57,9 @@ def answer(results: Results, study: Mapping[str, Any], whole: Mapping[str, Any])
     found = burdens(results, where)
     told = _told(found)
     too_small = _too_small(results, where)
+    study = {**study, "analyses": _analyses_at(results, where, study["analyses"])}
     steps = advice.steps(results, where, told, study, whole)
-    held = advice.fails(whole["gate"], results.dataset, results.model) and not study["warnings"]
+    held = advice.fails(whole["gate"], results.dataset, results.model)
     answers = (
         _who(results, where, found, too_small),
         _how_much(results, where, found),
@@ -75,6 +79,14 @@ def answer(results: Results, study: Mapping[str, Any], whole: Mapping[str, Any])
     }
 
 
+def _analyses_at(results: Results, where: Where, analyses: Sequence[Finding]) -> list[Finding]:
+    """The verdict explains a gap where it first shows, and the answers at their own threshold."""
+    if "explanations" not in results.tables:
+        return list(analyses)
+    others = (one for one in analyses if one["analysis"] != EXPLANATION)
+    return [*others, *({"analysis": EXPLANATION} | one for one in causes_at(results, where))]
+
+
 def gathered(dataset: str, model: str, answers: Sequence[Answer]) -> dict[str, Any]:
     """Return four answers, in the order of `QUESTIONS`, as `summary.json` holds them."""
     keyed = dict(zip(QUESTIONS, answers, strict=True))
@@ -89,11 +101,8 @@ def gathered(dataset: str, model: str, answers: Sequence[Answer]) -> dict[str, A
 
 def leading(answers: Sequence[dict[str, Any]], gate: Mapping[str, Any] | None) -> dict | None:
     """Return the first study that fails the gate, or else that names a group, or else the first."""
-    return max(
-        answers,
-        key=lambda own: (advice.fails(gate, own["dataset"], own["model"]), bool(own["named"])),
-        default=None,
-    )
+    failing = (own for own in answers if advice.fails(gate, own["dataset"], own["model"]))
+    return next(chain(failing, (own for own in answers if own["named"]), answers), None)
 
 
 def _told(found: Sequence[Burden]) -> list[Burden]:
@@ -136,7 +145,7 @@ def _who(results: Results, where: Where, found: Sequence[Burden], too_small: boo
     ]
     more += [_in_brief(one) for one in found if one not in told]
     if first.attribute != "group" and results.has_gaps:
-        more.insert(0, "No group is shown to be failed more often than another.")
+        more.insert(0, next(_group_gaps(results), sentence(NO_GROUP)))
     return sentence(text), more
 
 
@@ -161,23 +170,29 @@ def _nobody(results: Results, where: Where, too_small: bool) -> Answer:
     if not results.has_gaps:
         lack = "has only one group" if results.groups else "puts nobody into a group"
         return f"This test cannot say, because its data {lack}.", []
-    more = [
-        f"At {other.title}, people in the group '{gap.raised_group}' are clearly "
-        f"{SUFFERS[gap.rate]} more often than others."
-        for other in results.wheres
-        for gap in results.gaps_at(RAW, other).itertuples()
-        if gap.raised_group and gap.attribute == "group"
-    ][:1]
+    more = [*_group_gaps(results)][:1]
     if too_small:
         return "This test is too small to say whether one group is failed more than another.", more
-    text = "no group is shown to be failed more often than another"
     more.append("That does not prove that they are treated alike: a test can miss a gap.")
-    return sentence(f"at {where.title}, {text}" if len(more) > 1 else text), more
+    return sentence(f"at {where.title}, {NO_GROUP}" if len(more) > 1 else NO_GROUP), more
+
+
+def _group_gaps(results: Results) -> Iterator[str]:
+    """Tell of each group that is named at any threshold."""
+    for where in results.wheres:
+        for gap in results.gaps_at(RAW, where).itertuples():
+            if gap.raised_group and gap.attribute == "group":
+                yield (
+                    f"At {where.title}, people in the group '{gap.raised_group}' are clearly "
+                    f"{SUFFERS[gap.rate]} more often than others."
+                )
 
 
 def _no_reason(results: Results, too_small: bool) -> Answer:
     if too_small or not results.has_gaps:
         return "This test cannot say, since it could not compare groups.", []
+    if any(_group_gaps(results)):
+        return "No gap between groups shows at this threshold, though one does at another.", []
     return "No gap between groups was found, so there is none to explain.", []
 
 

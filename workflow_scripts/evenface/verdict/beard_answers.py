@@ -13,6 +13,8 @@ from evenface.verdict.burdens import FMR, clearly_above
 from evenface.wording import between, one_in, sentence
 
 AREAS = {"CS": "no beard", "CA": "a chin beard", "S2S": "a full beard"}
+Key = tuple[str, str]
+"""A group, and a category of its pairs."""
 
 
 class Beards(NamedTuple):
@@ -30,16 +32,13 @@ def beard_answer(study: Beards) -> dict[str, Any]:
     """Return the answers on the category whose FMR is highest among those clearly raised."""
     rates = study.rates.set_index(["group", "category"])
     reference = rates.loc[study.reference_group, ALL]
-    raised = [
-        key
-        for key, row in rates.sort_values(FMR, ascending=False).iterrows()
-        if clearly_above(_rate(row), reference["ci_high"], len(rates))
-    ]
-    answers = _found(study, rates, *raised[0]) if raised else _nothing(study, rates)
+    raised, against = _raised(rates, (study.reference_group, ALL))
+    answers = _found(rates, raised[0], against) if raised else _nothing(study, rates)
     groups = dict.fromkeys(group for group, _ in raised)
     return gathered(study.dataset, study.model, answers) | {
         "named": [
             {"kind": FMR, "attribute": "group", "group": group, "leads": group == raised[0][0]}
+            | {"overall": (group, ALL) in raised}
             for group in groups
         ],
         "target_fmr": study.target_fmr,
@@ -48,6 +47,28 @@ def beard_answer(study: Beards) -> dict[str, Any]:
         "beard_study": study.name,
         "category": raised[0][1] if raised else None,
     }
+
+
+def _raised(rates: pd.DataFrame, reference: Key) -> tuple[list[Key], Key]:
+    """Return the rows that are clearly above another, the highest first, and that other.
+
+    It is the reference group if any is above that. But the reference may itself be the worst, so
+    the best-served group comes next, and then the best-served category, each against the highest.
+    """
+    rows = list(rates.sort_values(FMR, ascending=False).iterrows())
+
+    def above(level: Key, looks: int) -> list[Key]:
+        high = rates["ci_high"][level]
+        return [key for key, row in rows if clearly_above(_rate(row), high, looks)]
+
+    if raised := above(reference, len(rates)):
+        return raised, reference
+    limits = rates["ci_high"].dropna()
+    for own in (limits[limits.index.get_level_values("category") == ALL], limits):
+        if len(own) and (raised := above(own.idxmin(), len(rates) ** 2)):
+            top = raised[0][0]
+            return [key for key in raised if key in (raised[0], (top, ALL))], own.idxmin()
+    return [], reference
 
 
 def _rate(row: pd.Series) -> Value:
@@ -66,13 +87,14 @@ def _wearing(category: str) -> str:
     return f" in pairs of photos with {beards_of(category)}" * (category != ALL)
 
 
-def _found(study: Beards, rates: pd.DataFrame, group: str, category: str) -> list[Answer]:
-    row, own, reference = rates.loc[group, category], rates.loc[group], study.reference_group
+def _found(rates: pd.DataFrame, raised: Key, against: Key) -> list[Answer]:
+    group, category = raised
+    row, own = rates.loc[raised], rates.loc[group]
     how = "most often" if row[FMR] >= rates[FMR].max() else "more often than others"
     who = f"people in the group '{group}' are mistaken for one another {how}{_wearing(category)}"
     amount = (
-        f"There, {happens(FMR, row[FMR])}, against {one_in(rates.loc[(reference, ALL), FMR])} "
-        f"for everyone in '{reference}'."
+        f"There, {happens(FMR, row[FMR])}, against {one_in(rates[FMR][against])} "
+        f"for everyone in '{against[0]}'{_wearing(against[1])}."
     )
     others = own.drop([ALL, category]).query("supported == 1")
     lower = others[[clearly_above(_rate(row), high, len(own)) for high in others["ci_high"]]]

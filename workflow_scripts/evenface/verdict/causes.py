@@ -60,6 +60,12 @@ def causes(results: Results) -> Iterator[dict[str, Any]]:
             told.add(subject)
 
 
+def causes_at(results: Results, where: Where) -> list[dict[str, Any]]:
+    """Return a finding for each rate whose gap names a group at this threshold."""
+    gaps = where.of(results.tables["explanations"]).groupby("rate")
+    return [_cause(where, rows.set_index("condition"), first=True) for _, rows in gaps]
+
+
 def named_conditions(rows: pd.DataFrame) -> pd.DataFrame:
     """Return the conditions that go with a gap, the one that accounts for most first.
 

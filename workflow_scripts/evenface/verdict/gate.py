@@ -93,10 +93,10 @@ def _ratio(points: pd.DataFrame, gaps: pd.DataFrame, rate: str, how: str) -> tup
     if gaps.empty:
         raise _UnmeasuredError("there are no two groups to compare")
     gap, what = gaps.iloc[0], f"the {rate.upper()} ratio"
-    if how != "estimate":
-        return f"the {how.replace('_', ' ')} of {what}", gap[f"ratio{ENDINGS[how]}"]
     if gap["worst"] == 0:
         raise _UnmeasuredError("no group has any errors")
+    if how != "estimate":
+        return f"the {how.replace('_', ' ')} of {what}", gap[f"ratio{ENDINGS[how]}"]
     compared = points.drop([ALL, *NOT_IN_GAPS], errors="ignore")
     if (lowest := compared[rate].min()) > 0:  # of a small group too, which no finding would name
         return what, gap["worst"] / lowest

@@ -67,7 +67,11 @@ def choose_for_level_rates(results: Results, others: list[str]) -> dict[str, Any
     found["left_out"] = left_out = [group for group in named if group not in groups]
     if not better:
         text = f"No calibrator clearly levels the groups' FMRs at {where.title}."
-        text += _advice(results, others) if raised else _LEVEL_ALREADY
+        if raised:
+            text += _advice(results, others)
+        elif not (points[BASELINE]["fmr"][left_out] > TOLERATED * where.target).any():
+            text += _LEVEL_ALREADY
+        text += _without("That", left_out)
         return found | {"recommended": None, "harms": [], "text": text}
     chosen = best(better)
     own, harms = rates[chosen], list(harms_of(results, chosen))
@@ -78,9 +82,7 @@ def choose_for_level_rates(results: Results, others: list[str]) -> dict[str, Any
         f"{from_to(beta.fnmr, own.fnmr)}."
         f"{harms_text(results, chosen, harms, 'It harms')}{demands_text(chosen)}"
     )
-    if left_out:
-        names = listed([f"'{group}'" for group in left_out])
-        text += f" The worst FMR leaves out {names}, with too few pairs to tell."
+    text += _without("The worst FMR", left_out)
     blind = [name for name in better if not entry_of(name).needs_groups_to_predict]
     if blind and chosen not in blind:
         text += (
@@ -89,6 +91,11 @@ def choose_for_level_rates(results: Results, others: list[str]) -> dict[str, Any
         )
     found |= {"recommended": chosen, **own._asdict(), **demands(chosen)}
     return found | {"harms": harms, "text": text}
+
+
+def _without(subject: str, left_out: list[str]) -> str:
+    names = [f"'{group}'" for group in left_out]
+    return f" {subject} leaves out {listed(names)}, with too few pairs to tell." if names else ""
 
 
 def made_for_levelling(results: Results) -> str:

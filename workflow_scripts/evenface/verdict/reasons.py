@@ -11,6 +11,7 @@ from evenface.verdict.findings import couples_making_most
 from evenface.wording import MOST_QUOTED, listed, sentence
 
 Finding = Mapping[str, Any]
+EXPLANATION = "explanation"
 
 
 class Photos(NamedTuple):
@@ -45,7 +46,7 @@ MUCH = 0.5
 
 def cause_of(burden: Burden, analyses: Sequence[Finding]) -> Finding | None:
     """Return the finding on what a burden's gap goes with, if it was looked into."""
-    wanted = "explanation", "group", burden.kind, burden.group
+    wanted = EXPLANATION, "group", burden.kind, burden.group
     for one in analyses:
         if (one["analysis"], burden.attribute, one.get("rate"), one.get("group")) == wanted:
             return one

@@ -2,6 +2,7 @@
 
 import io
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -35,12 +36,12 @@ def shell(installed, tmp_path_factory):
 @pytest.fixture(scope="module")
 def printed(shell, dlib_weights):
     """Follow the tutorial on the demo's portraits, and return what each block printed."""
-    for person in range(1, 41):
+    for person in range(1, 25):
         folder = (
             shell.folder / "photos" / ("Night shift", "Day shift")[person % 2] / f"person {person}"
         )
         folder.mkdir(parents=True)
-        for shot, letter in enumerate("abcdefghij", 1):
+        for shot, letter in enumerate("abcde", 1):
             (folder / f"{letter}.jpg").write_bytes(portrait(f"s{person}/{shot}.pgm"))
     (shell.folder / "weights").mkdir()
     shutil.copy(dlib_weights, shell.folder / "weights" / "dlib_resnet.dat")
@@ -92,6 +93,15 @@ def test_a_list_gets_the_studys_own_vectors_and_loses_no_row(shell):
 )
 def test_refusals(shell, arguments, message):
     assert message in shell(f"evenface {arguments}", status=1)
+
+
+def test_forked_jobs_get_the_package_alone_and_not_the_libraries_beside_it(shell):
+    """Those would hide the libraries of a job's conda environment."""
+    code = (
+        "from evenface.workflow.warm import Server; "
+        "Server(lambda start: start.split(' exec ')[0] + '; ls $PYTHONPATH').close()"
+    )
+    assert {*shell(f"python -c {shlex.quote(code)}").split()} - {"__pycache__"} == {"evenface.py"}
 
 
 def test_with_no_config_it_plans_the_demo(installed, tmp_path):

@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from evenface.workflow.source import PACKAGE
+from evenface.commands.workflow_files import WORKFLOW
 
 THREAD_LIMITS = (
     *("OMP_NUM_THREADS", "GOTO_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
@@ -50,7 +50,8 @@ class Server:
 
     def __init__(self, activated: Callable[[str], str] = str, ahead: Iterable[str] = ()) -> None:
         words = ["python", "-P", "-m", "evenface.workflow.fork_server", *dict.fromkeys(ahead)]
-        source = shlex.quote(str(PACKAGE.parent))
+        # Not the package's own parent: once installed, that would hide the environment's libraries.
+        source = shlex.quote(str(WORKFLOW / "workflow_scripts"))
         self._command = activated(f"PYTHONPATH={source} exec {shlex.join(words)}")
         self._lock = threading.Lock()
         self._start()

@@ -188,6 +188,19 @@ def test_the_model_is_checked_by_name_or_by_record(load):
             load("beta", model=model)
 
 
+def test_a_run_in_another_precision_or_with_other_weights_is_another_model(tmp_path):
+    full = RECORD | {"weights_sha256": "0" * 64}
+    low = full | {"precision": "bfloat16"}
+    for fitted, given in (full, low), (low, full):
+        shipped_from(STUDY, "beta", tmp_path / "beta", [0.1], model=fitted)
+        for same in fitted, RECORD:
+            assert evenface.load_calibrator(tmp_path / "beta", model=same).name == "beta"
+        with pytest.raises(InputError, match="its precision"):
+            evenface.load_calibrator(tmp_path / "beta", model=given)
+    with pytest.raises(InputError, match="its weights_sha256"):
+        evenface.load_calibrator(tmp_path / "beta", model=low | {"weights_sha256": "1" * 64})
+
+
 def test_the_model_attribute_of_an_embeddings_file_will_do(load, tmp_path):
     write_embeddings(tmp_path / "e.h5", ["a.jpg"], [(np.arange(1), A[:1])], RECORD)
     with h5py.File(tmp_path / "e.h5") as h5:

@@ -231,6 +231,9 @@ def _check_model(path: Path | str, fitted: Mapping[str, Any], given: Mapping[str
     def facts(record: Mapping[str, Any]) -> dict[str, Any]:
         stated = {key: record.get(key) for key in _SAME_VECTORS}
         stated["weights"] = (record.get("weights") or {}).get("sha256")
+        if "weights_sha256" in record:  # that of a run, which names its precision only if lowered
+            stated["weights_sha256"] = record["weights_sha256"]
+            stated["precision"] = record.get("precision", "float32")
         # The saved record has been through JSON, which turns tuples into lists.
         return json.loads(json.dumps(stated))
 
@@ -238,7 +241,7 @@ def _check_model(path: Path | str, fitted: Mapping[str, Any], given: Mapping[str
         raise InputError("A model's record needs its 'name'. Pass the name alone to check that.")
     ours, theirs = facts(fitted), facts(given)
     for key, value in ours.items():
-        if None not in (value, theirs[key]) and value != theirs[key]:
+        if None not in (value, theirs.get(key)) and value != theirs[key]:
             raise InputError(
                 f"{path} was fitted for the model '{fitted['name']}', which is not yours: "
                 f"its {key} is {value!r}, and yours {theirs[key]!r}. Run a study with your model."

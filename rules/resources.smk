@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from evenface.errors import without_traceback
 from evenface.workflow import resources as cluster
 from evenface.workflow import slurm
 
@@ -43,5 +44,6 @@ def share_resources():
 def before_submitting():
     cluster.before_submitting(PLAN)
     settings = workflow.executor_settings
-    if getattr(settings, "status_command", None) == "sacct" and not slurm.keeps_accounts():
-        settings.status_command = "squeue"
+    if getattr(settings, "status_command", None) == "sacct":
+        with without_traceback("asking SLURM for its settings"):
+            settings.status_command = slurm.status_command(settings.init_seconds_before_status_checks)

@@ -64,6 +64,14 @@ def test_a_faulty_gpu_fails_the_command(check, gpu, shown):
     assert "do not use this GPU for all_pairs" in ending
 
 
+def test_a_failure_on_the_cpu_is_not_laid_to_the_gpu(check, monkeypatch):
+    monkeypatch.setattr(twins, "every", lambda *_: [twins.Twin("damaged", broken)])
+    printed, ending = check(None)
+    assert "FAILS on the CPU" in printed
+    assert "damaged failed on the CPU" in ending
+    assert "do not use" not in ending
+
+
 def test_every_network_and_every_fit_with_torch_has_a_row(tmp_path):
     fits = {name for name, entry in CALIBRATORS.items() if entry.needs_torch}
     assert {twin.name for twin in twins.every(tmp_path, tmp_path)} >= {*DETECTORS, *MODELS, *fits}

@@ -10,14 +10,17 @@ from snakemake.settings.enums import Quietness
 from snakemake.settings.types import OutputSettings
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from evenface.workflow import schedule  # noqa: F401 - it enters the rules
+from evenface.workflow import (
+    ending,
+    schedule,  # noqa: F401 - it enters the rules
+)
 from evenface.workflow.plan import Plan
 from evenface.workflow.progress import Progress
 
 CONDA = "Activating conda environment: .snakemake/conda/0123"
 
 
-def printed(tmp_path, quiet=("rules", "host"), verbose=False, dryrun=False, fails=False):
+def printed(tmp_path, quiet=("rules", "host"), verbose=False, dryrun=False, fails=False, events=()):
     """Return what Snakemake's own handler and ours print of a run of one job."""
     asked = OutputSettings(quiet={*map(Quietness.parse_choice, quiet)}, verbose=verbose)
     logger = logging.Logger("snakemake")
@@ -30,6 +33,8 @@ def printed(tmp_path, quiet=("rules", "host"), verbose=False, dryrun=False, fail
     logger.info("Job stats:", extra={"event": LogEvent.RUN_INFO, "stats": {"embed": 1, "all": 1}})
     logger.info(CONDA)
     logger.warning("Your conda is odd.")
+    for event in events:
+        logger.info("An event", extra=event)
     if fails:
         logger.error("RuleException: it broke", extra={"event": LogEvent.ERROR})
     progress.end(succeeded=not fails)
@@ -49,6 +54,17 @@ def test_routine_lines_go_and_the_others_stay(tmp_path):
 
 def test_a_failure_keeps_its_error_and_its_log_and_gives_no_verdict(tmp_path):
     assert printed(tmp_path, fails=True).endswith("it broke\nComplete log(s): here\n")
+
+
+def test_a_job_that_a_retry_mended_does_not_hide_a_failed_gates_results(tmp_path, monkeypatch):
+    monkeypatch.setattr(ending, "gate_fails", lambda plan: True)
+    monkeypatch.setattr(logging.StreamHandler, "format", lambda _, record: str(record.msg))
+    events = [
+        {"event": LogEvent.JOB_ERROR, "rule_name": "embed"},
+        {"event": LogEvent.JOB_INFO, "rule_name": "gate", "jobid": 2},
+        {"event": LogEvent.JOB_ERROR, "rule_name": "gate"},
+    ]
+    assert "The results are in" in printed(tmp_path, fails=True, events=events)
 
 
 @pytest.mark.parametrize("flag", [{"quiet": ["host"]}, {"verbose": True}, {"dryrun": True}])

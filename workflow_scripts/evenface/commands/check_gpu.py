@@ -16,6 +16,10 @@ from evenface.errors import InputError, suggest
 from evenface.faces.compute import choose_device
 
 ROW = "{:<26} {:<8} {:>10} {:>8} {:>8}  {}"
+ENDINGS = {
+    "CPU": "{} failed on the CPU, so the GPU was not tried. Check the weights and the libraries.",
+    "GPU": "do not use this GPU for {}.",
+}
 
 
 def run(names: list[str], weights_dir: Path) -> None:
@@ -26,8 +30,9 @@ def run(names: list[str], weights_dir: Path) -> None:
         known = {twin.name: twin for twin in twins.every(weights_dir, Path(scratch))}
         for name in set(names) - known.keys():
             raise InputError(f"There is nothing named '{name}' to check. {suggest(name, known)}")
-        if failed := compare((known[name] for name in names or known), device):
-            sys.exit(f"\nevenface: do not use this GPU for {', '.join(failed)}.")
+        failed = compare((known[name] for name in names or known), device)
+    if faults := [ENDINGS[side].format(", ".join(own)) for side, own in failed.items() if own]:
+        sys.exit("".join(f"\nevenface: {fault}" for fault in faults))
 
 
 def difference(on_cpu: np.ndarray, on_gpu: np.ndarray) -> float:
@@ -37,21 +42,25 @@ def difference(on_cpu: np.ndarray, on_gpu: np.ndarray) -> float:
     return float(np.abs(on_gpu - on_cpu).max() / np.abs(on_cpu).max())
 
 
-def compare(paths: Iterable[Twin], device: str) -> list[str]:
-    """Print each path's row as it is done, and return those that failed or differ."""
+def compare(paths: Iterable[Twin], device: str) -> dict[str, list[str]]:
+    """Print each path's row as it is done. Return those at fault, by the side that is."""
     print(ROW.format("Path", "Weights", "Difference", "Allowed", "Seconds", "Result"))
-    failed, skipped = [], 0
+    failed: dict[str, list[str]] = {"CPU": [], "GPU": []}
+    skipped = 0
     for twin in paths:
         began, found = time.monotonic(), math.nan
         if twin.missing:
             result, skipped = f"not checked: {twin.missing}", skipped + 1
         else:
+            side = "CPU"
             try:
-                found = difference(twin.compute("cpu"), twin.compute(device))
+                on_cpu, side = twin.compute("cpu"), "GPU"
+                found = difference(on_cpu, twin.compute(device))
                 result = "agrees" if found <= twin.allowed else "DIFFERS"
             except Exception as error:  # one library's failure should not hide the others' rows
-                result = f"FAILS: {type(error).__name__}: {' '.join(str(error).split())[:300]}"
-            failed += [twin.name] * (result != "agrees")
+                cause = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
+                result = f"FAILS{' on the CPU' * (side == 'CPU')}: {cause}"
+            failed[side] += [twin.name] * (result != "agrees")
         shown = "" if math.isnan(found) else f"{found:.1e}"
         seconds = f"{time.monotonic() - began:.1f}"
         row = twin.name, twin.weights, shown, f"{twin.allowed:.0e}", seconds, result

@@ -135,7 +135,8 @@ class Progress(logging.Handler):
         if stage not in map(self._stage, set(self.rules.values())):
             self._line(stage, f"started, {_jobs(self.total[stage])}")
         self.rules[job] = rule
-        self.gate_fails |= rule == "gate" and ending.gate_fails(self.plan)
+        if rule == "gate":  # it follows all other jobs, so a retry has mended any that failed
+            self.gate_fails, self.jobs_failed = ending.gate_fails(self.plan), False
 
     def _finish(self, stage: str) -> None:
         self.done[stage] += 1

@@ -8,8 +8,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from evenface.commands.workflow_files import WORKFLOW
+from evenface.errors import InputError
 from evenface.workflow.resources import LONGEST_MINUTES, needs
 from evenface.workflow.schedule import Schedule, files_of
+
+LONGEST_BETWEEN_CHECKS = 180
+"""The seconds to which the plug-in's wait between two looks at its jobs may grow."""
 
 
 def short_groups(
@@ -50,7 +54,19 @@ def keep_config_for_srun() -> None:
         os.environ["PATH"] = f"{WORKFLOW / 'profiles/slurm/bin'}{os.pathsep}{os.environ['PATH']}"
 
 
-def keeps_accounts() -> bool:
-    """Tell whether `sacct` works. Where it does not, the plug-in would ask it for ever."""
+def status_command(first_check: int) -> str:
+    """Return the command that can follow jobs here, or refuse: the plug-in would wait for ever.
+
+    `first_check` is its wait in seconds. It takes `squeue` only if jobs stay there thrice as long.
+    """
     shown = subprocess.run(["scontrol", "show", "config"], capture_output=True, text=True).stdout
-    return not re.search(r"^AccountingStorageType *= (\S+/none|\(null\))", shown, re.MULTILINE)
+    if not re.search(r"^AccountingStorageType *= (\S+/none|\(null\))", shown, re.MULTILINE):
+        return "sacct"
+    age = re.search(r"^MinJobAge *= (\d+)", shown, re.MULTILINE)
+    if age and int(age[1]) < (needed := max(3 * first_check, LONGEST_BETWEEN_CHECKS + 20)):
+        raise InputError(
+            f"This SLURM keeps no accounts, and its MinJobAge is {age[1]} s, so Snakemake might "
+            f"never see that a job has ended. Ask for a MinJobAge of at least {needed} s (SLURM's "
+            "default is 300), or use `make run` within one allocation."
+        )
+    return "squeue"

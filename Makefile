@@ -12,7 +12,7 @@ IN_SUBMITTER := PATH="$(CURDIR)/$(SUBMITTER)/bin:$$PATH" EVENFACE_CUDA="$(CUDA)"
 IN_DEV := PATH="$(CURDIR)/$(DEV)/bin:$$PATH" PYTHONPATH="$(CURDIR)/workflow_scripts"
 DEV_FILES := envs/networks.yaml envs/statistics.yaml envs/snakemake.yaml envs/development.yaml
 
-.PHONY: run prepare slurm check-gpu test test-slurm lint bench
+.PHONY: run prepare slurm check-gpu test pytest test-slurm lint bench
 
 run: $(RUNNER)/.ready
 	$(IN_RUNNER) snakemake --cores all --use-conda $(ARGS)
@@ -27,9 +27,12 @@ slurm: $(SUBMITTER)/.ready
 test-slurm: $(DEV)/.ready $(SUBMITTER)/.ready
 	$(IN_DEV) pytest tests/cluster/through_slurm.py $(ARGS)
 
+test: $(DEV)/.ready
+	@$(MAKE) --no-print-directory --jobs 2 lint pytest
+
 # The tests start Python hundreds of times, so they need bytecode even where Python writes none.
 # An idle OpenMP thread must sleep, or it spins on the core that the other worker needs.
-test: lint
+pytest: $(DEV)/.ready
 	$(IN_DEV) python -m compileall -q workflow_scripts
 	$(IN_DEV) OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0 pytest --numprocesses 2 $(ARGS)
 
@@ -39,8 +42,13 @@ lint: $(DEV)/.ready
 	$(IN_DEV) mypy
 	$(IN_DEV) snakemake --lint
 
-check-gpu: $(DEV)/.ready
-	$(IN_DEV) python -m evenface check-gpu $(ARGS)
+# In the environment of the network jobs. Snakemake keeps a copy of its file beside each one.
+check-gpu:
+	@for file in .snakemake/conda/*.yaml; do \
+	    cmp -s $$file envs/networks.yaml || continue; \
+	    PYTHONPATH="$(CURDIR)/workflow_scripts" exec $${file%.yaml}/bin/python -m evenface check-gpu $(ARGS); \
+	done; \
+	echo 'evenface: the networks have no environment yet. `make run` or `make prepare` builds it.' >&2; exit 1
 
 bench: $(DEV)/.ready
 	$(IN_DEV) python -m benchmarks $(ARGS)

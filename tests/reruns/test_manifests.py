@@ -106,7 +106,8 @@ def test_the_reading_depends_on_the_config_and_on_the_readers(here, results, mon
     with (package / "datasets" / "scores.py").open("a") as file:
         file.write("EDITED = True\n")
     monkeypatch.setattr(source, "PACKAGE", package)
-    monkeypatch.setattr(source, "digest", source.digest.__wrapped__)
+    for cached in ("digest", "_file"):
+        monkeypatch.setattr(source, cached, getattr(source, cached).__wrapped__)
     monkeypatch.setattr(start, "read_dataset", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         begin(CONFIG | {"seed": 5})

@@ -2,13 +2,14 @@
 
 import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
+
+from tests.workflow import forked
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,15 +31,9 @@ def environment():
 
 def snakemake(folder, config=None, *arguments, fails=False, root=ROOT):
     """Run it, and return all that it printed."""
-    done = subprocess.run(
-        command(folder, config, *arguments, root=root),
-        env=environment(),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    assert (done.returncode != 0) == fails, done.stdout[-6000:]
-    return done.stdout
+    status, printed = forked.run(command(folder, config, *arguments, root=root)[3:], environment())
+    assert (status != 0) == fails, printed[-6000:]
+    return printed
 
 
 def planned(folder, config=None, *arguments, root=ROOT):

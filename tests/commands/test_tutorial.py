@@ -36,12 +36,12 @@ def shell(installed, tmp_path_factory):
 @pytest.fixture(scope="module")
 def printed(shell, dlib_weights):
     """Follow the tutorial on the demo's portraits, and return what each block printed."""
-    for person in range(1, 25):
+    for person in range(1, 41):
         folder = (
             shell.folder / "photos" / ("Night shift", "Day shift")[person % 2] / f"person {person}"
         )
         folder.mkdir(parents=True)
-        for shot, letter in enumerate("abcde", 1):
+        for shot, letter in enumerate("abcdefghij", 1):
             (folder / f"{letter}.jpg").write_bytes(portrait(f"s{person}/{shot}.pgm"))
     (shell.folder / "weights").mkdir()
     shutil.copy(dlib_weights, shell.folder / "weights" / "dlib_resnet.dat")

@@ -1,8 +1,10 @@
-"""GhostFaceNet in our compiled loops (`faces/compiled/`) beside maintained runtimes, on one core.
+"""GhostFaceNet and RetinaFace as we run them, beside maintained runtimes, on one core.
 
-The loops are kept only while no runtime that we depend on reaches 80% of their speed, which is a
-ratio of 1.25. Every side has the same random weights and input, in float32, and its output is
-checked against ours. The export to ONNX needs the `onnx` package. OpenVINO is timed if installed.
+GhostFaceNet runs in compiled loops of our own (`faces/compiled/`). They earn their place where the
+best runtime stays under 80% of their speed, which is a ratio of 1.25. RetinaFace runs on torch's
+operations, so it has no target. Every side has the same random weights and input, in float32, and
+its output is checked against ours. The export to ONNX needs the `onnx` package. OpenVINO is timed
+if installed.
 """
 
 import io
@@ -14,6 +16,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -21,9 +24,11 @@ from torch import nn
 from torch.nn import functional
 
 from benchmarks import Ratio, compare, face_inputs
+from evenface.faces import winograd
 from evenface.faces.checkpoints import load_checkpoint
 from evenface.faces.compiled.maps import LANES, in_halves
 from evenface.faces.compute import prepare_torch
+from evenface.faces.detectors import retinaface_resnet
 from evenface.faces.layers import folded
 from evenface.faces.networks import deepface_zoo, ghostfacenet
 from evenface.faces.onnx_runtime import onnx_session
@@ -49,6 +54,12 @@ def run() -> Iterator[Ratio]:
     import_module("onnx")
     prepare_torch()
     torch.set_grad_enabled(False)
+    yield from _ghostfacenet()
+    for size in (256, 256), (480, 640):
+        yield from _retinaface(*size)
+
+
+def _ghostfacenet() -> Iterator[Ratio]:
     model = MODELS["ghostfacenet"]
     with TemporaryDirectory() as folder:
         file = face_inputs.random_checkpoint(model, Path(folder, "weights.pth"))
@@ -60,11 +71,41 @@ def run() -> Iterator[Ratio]:
         **_runtimes("", network, faces),
         **_runtimes(", with channels in blocks", Traced(_in_blocks(network), network), faces),
     }
-    yield from _beside(partial(ghostfacenet.rearranged, network, model.shape), peers, faces)
+    ours = partial(ghostfacenet.rearranged, network, model.shape)
+    yield from _beside("GhostFaceNet in compiled loops", ours, peers, faces, TARGET)
+
+
+def _retinaface(height: int, width: int) -> Iterator[Ratio]:
+    """The levels that every photo goes through, with batch norms folded away on every side."""
+    photos = torch.rand(4, height, width, 3) * 255
+    network = face_inputs.randomised(retinaface_resnet.RetinaFace(), photos[:1])
+    network.requires_grad_(False)
+
+    def ours() -> Forward:
+        levels = retinaface_resnet._coarse_levels(network)
+
+        def maps(photo: torch.Tensor) -> torch.Tensor:
+            top, middle, *_ = levels(photo)
+            return torch.cat([each.flatten(1) for each in (*top, *middle)], 1)
+
+        return partial(_in_parts, maps, 1)
+
+    def direct() -> Forward:
+        with patch.object(winograd, "_pays", bool):
+            return ours()
+
+    with patch.object(torch.backends.mkldnn, "is_available", bool):  # its layers do not export
+        exported = Traced(direct(), network)
+    peers = {"torch's direct convolutions": direct, **_runtimes("", exported, photos)}
+    yield from _beside(f"RetinaFace at {width} x {height} pixels", ours, peers, photos)
 
 
 def _beside(
-    ours: Callable[[], Forward], peers: dict[str, Callable[[], Forward]], x: torch.Tensor
+    work: str,
+    ours: Callable[[], Forward],
+    peers: dict[str, Callable[[], Forward]],
+    x: torch.Tensor,
+    target: float | None = None,
 ) -> Iterator[Ratio]:
     """Each side is a function that gets its network ready, which a job does once."""
 
@@ -78,11 +119,11 @@ def _beside(
         forward, found, their_start = ready(prepare)
         assert (found - expected).norm() < 1e-3 * expected.norm(), name
         yield compare(
-            "GhostFaceNet in compiled loops",
+            work,
             f"{name} (set-up and first batch: {our_start:.1f} s against {their_start:.1f} s)",
             partial(compiled, x),
             partial(forward, x),
-            target=None if name.startswith("OpenVINO") else TARGET,
+            target=target,
             items=len(x),
             rounds=7,
             warm_up=False,

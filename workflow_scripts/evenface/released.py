@@ -30,7 +30,7 @@ MODULES = {
     "beard_study.tally": ["released_adapters"],
     "calibrators.confidence": ["core.confidence", "released_adapters"],
     "faces.compiled.products": ["faces.compiled.released"],
-    "faces.compiled.winograd": ["faces.compiled.released"],
+    "faces.compiled.winograd": ["faces.winograd"],
     "report.results": ["core.results"],
     "report.wording": ["wording"],
 }

@@ -19,7 +19,11 @@ def folded(source: Any, norm: Any) -> tuple[torch.Tensor, torch.Tensor]:
 
 
 def convolution(
-    kernel: torch.Tensor, bias: torch.Tensor | None = None, stride: int = 1, relu: bool = False
+    kernel: torch.Tensor,
+    bias: torch.Tensor | None = None,
+    stride: int = 1,
+    relu: bool = False,
+    groups: int = 1,
 ) -> Layer:
     """Return a convolution that pads by half its kernel.
 
@@ -30,12 +34,12 @@ def convolution(
     padding, strides = [kernel.shape[2] // 2] * 2, [stride] * 2
 
     def plain(x: torch.Tensor) -> torch.Tensor:
-        y = functional.conv2d(x, kernel, bias, strides, padding)
+        y = functional.conv2d(x, kernel, bias, strides, padding, groups=groups)
         return y.relu_() if relu else y
 
     if not (kernel.is_cpu and mkldnn.is_available()):
         return plain
-    geometry = padding, strides, [1, 1], 1
+    geometry = padding, strides, [1, 1], groups
 
     @lru_cache(maxsize=2)
     def packed(shape: torch.Size) -> torch.Tensor:

@@ -1,15 +1,8 @@
-"""The released names of `winograd` and `products`, whose compiled loops torch's own now replace."""
+"""The released names of `products`, whose compiled loops torch's own now replace."""
 
 import torch
 
-from evenface.faces import layers
-
-POINTS, TILE, WINDOW, MIN_TILES, ROWS = (1, 0, -1, 0.5, -2), 4, 6, 16, 6
-
-
-def convolution(kernel: torch.Tensor, bias: torch.Tensor, stride: int) -> layers.Layer:
-    """Return `layers.convolution` with a ReLU."""
-    return layers.convolution(kernel, bias, stride, relu=True)
+ROWS = 6
 
 
 class Products:

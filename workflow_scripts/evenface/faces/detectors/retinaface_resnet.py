@@ -16,6 +16,7 @@ import torch
 from retinaface.model.retinaface_pth_model import RetinaFace
 from torch.nn import functional
 
+from evenface.faces import winograd
 from evenface.faces.checkpoints import load_checkpoint
 from evenface.faces.compute import prepare_torch
 from evenface.faces.detectors import Network
@@ -27,35 +28,28 @@ FIRST_CENTRE = 7.5
 LARGE = 72
 """The finest level's anchors overlap a face this wide too little to have been trained on it."""
 
+Maps = tuple[torch.Tensor, ...]
+"""One level's class, box and landmark maps, for a batch."""
+
 
 def load(detector: Detector, weights: Path, device: str) -> Network:
     """Return the detector."""
     prepare_torch()
     assert detector.weights is not None
     network = load_checkpoint(RetinaFace, detector.weights, weights, device)
-    backbone = _backbone(network)
-    coarse, middle, fine = (
-        _layer(network, name) for name in ("ssh_c3_lateral", "ssh_c2_lateral", "ssh_m1_red_conv")
-    )
-    merge_middle, merge_fine = _layer(network, "ssh_c2_aggr"), _layer(network, "ssh_c1_aggr")
-    heads = {
-        stride: _head(network, stride, context, detector.min_confidence)
-        for stride, context in zip(ANCHOR_SIDES, ("m3", "m2", "m1"), strict=True)
-    }
+    coarse_levels, finest_level = _coarse_levels(network), _finest_level(network)
+    decoded = partial(_decoded, detector.min_confidence)
     turn = threading.Lock() if device == "cuda" else nullcontext()
 
     def detect(images: np.ndarray) -> list[np.ndarray]:
         with turn, torch.inference_mode():
-            eighth, sixteenth, top = backbone(torch.tensor(images, device=device).float())
-            top = coarse(top)
-            below = merge_middle(middle(sixteenth) + _doubled(top))
-            found = [
-                np.concatenate(both) for both in zip(heads[32](top), heads[16](below), strict=True)
-            ]
+            top, middle, eighth, below = coarse_levels(torch.tensor(images, device=device).float())
+            pairs = zip(decoded(32, top), decoded(16, middle), strict=True)
+            found = [np.concatenate(both) for both in pairs]
             rest = [at for at, faces in enumerate(found) if not _taken(faces, images.shape[2:0:-1])]
             if rest:
-                finest = merge_fine(fine(eighth[rest]) + _doubled(below[rest]))
-                for at, small in zip(rest, heads[8](finest), strict=True):
+                finest = finest_level(eighth[rest], below[rest])
+                for at, small in zip(rest, decoded(8, finest), strict=True):
                     found[at] = np.concatenate([found[at], small])
         return found
 
@@ -76,7 +70,30 @@ def _layer(owner: Any, name: str, norm: str | None = None) -> Layer:
     """Return a convolution with its batch norm and a ReLU."""
     source = getattr(owner, name)
     kernel, bias = folded(source, getattr(owner, norm or f"{name}_bn"))
-    return convolution(kernel, bias, source.stride[0], relu=True)
+    return winograd.convolution(kernel, bias, source.stride[0])
+
+
+def _coarse_levels(network: Any) -> Callable[[torch.Tensor], tuple]:
+    """Return a function from images to the maps at strides 32 and 16, and what the finest needs."""
+    backbone = _backbone(network)
+    coarse, middle, merge = (
+        _layer(network, f"ssh_{name}") for name in ("c3_lateral", "c2_lateral", "c2_aggr")
+    )
+    top_head, middle_head = _head(network, 32, "m3"), _head(network, 16, "m2")
+
+    def forward(images: torch.Tensor) -> tuple:
+        eighth, sixteenth, top = backbone(images)
+        top = coarse(top)
+        below = merge(middle(sixteenth) + _doubled(top))
+        return top_head(top), middle_head(below), eighth, below
+
+    return forward
+
+
+def _finest_level(network: Any) -> Callable[[torch.Tensor, torch.Tensor], Maps]:
+    fine, merge = _layer(network, "ssh_m1_red_conv"), _layer(network, "ssh_c1_aggr")
+    head = _head(network, 8, "m1")
+    return lambda eighth, below: head(merge(fine(eighth) + _doubled(below)))
 
 
 def _backbone(network: Any) -> Callable[[torch.Tensor], tuple[torch.Tensor, ...]]:
@@ -109,20 +126,16 @@ def _backbone(network: Any) -> Callable[[torch.Tensor], tuple[torch.Tensor, ...]
     return forward
 
 
-def _head(
-    network: Any, stride: int, context: str, min_confidence: float
-) -> Callable[[torch.Tensor], list[np.ndarray]]:
-    """Return a function from one level's features to each image's faces at that level."""
+def _head(network: Any, stride: int, context: str) -> Callable[[torch.Tensor], Maps]:
+    """Return a function from one level's features to its maps."""
     layer = partial(_layer, getattr(network, f"ssh_{context}_det"))
     direct, shared, near = layer("conv1"), layer("context_conv1"), layer("context_conv2")
     far, farther = layer("context_conv3_1"), layer("context_conv3_2")
     predict = getattr(network, f"face_rpn_stride{stride}")
 
-    def forward(x: torch.Tensor) -> list[np.ndarray]:
+    def forward(x: torch.Tensor) -> Maps:
         y = shared(x)
-        maps = predict(torch.cat([direct(x), near(y), farther(far(y))], 1))
-        images = zip(*(each.permute(0, 2, 3, 1).cpu().numpy() for each in maps), strict=True)
-        return [_decode(stride, min_confidence, *image) for image in images]
+        return predict(torch.cat([direct(x), near(y), farther(far(y))], 1))
 
     return forward
 
@@ -130,6 +143,12 @@ def _head(
 def _doubled(x: torch.Tensor) -> torch.Tensor:
     """A canvas's sides are multiples of 32, so this matches the next level with no cropping."""
     return functional.interpolate(x, scale_factor=2)
+
+
+def _decoded(min_confidence: float, stride: int, maps: Maps) -> list[np.ndarray]:
+    """Return each image's faces at one level."""
+    images = zip(*(each.permute(0, 2, 3, 1).cpu().numpy() for each in maps), strict=True)
+    return [_decode(stride, min_confidence, *image) for image in images]
 
 
 def _decode(

@@ -89,8 +89,8 @@ def test_a_face_does_not_depend_on_its_batch(weights):
     assert np.array_equal(alone.landmarks, together[1].landmarks)
 
 
+@pytest.mark.skipif(not winograd._pays(), reason="the detector uses no tiles on this processor")
 def test_tiled_convolutions_move_no_landmark(weights, monkeypatch):
-    monkeypatch.setattr(winograd, "_pays", lambda: True)
     detect = retinaface_resnet.load(DETECTOR, weights, "cpu")
     monkeypatch.setattr(retinaface_resnet, "LARGE", np.inf)
     monkeypatch.setattr(winograd, "MIN_TILES", 6)

@@ -14,8 +14,8 @@ from torch.nn import functional
 
 from evenface.faces import layers
 
-POINTS = (1, 0, -1, 0.5, -2)
-"""With infinity, the six points. They round less than the usual 0, 1, -1, 2 and -2."""
+POINTS = (0, 0.625, -0.625, 1.5, -1.5)
+"""With infinity, the six points. They round far less than the usual 0, 1, -1, 2 and -2."""
 
 TILE, WINDOW = 4, 6
 MIN_TILES = 16
@@ -23,14 +23,20 @@ MIN_TILES = 16
 
 
 def _at_points(terms: int) -> np.ndarray:
-    """Return what takes a square of a polynomial's coefficients to its 36 values."""
-    side = np.vstack([np.vander(POINTS, terms, increasing=True), np.eye(terms)[-1]])
-    return np.kron(side, side)
+    """Return what takes a polynomial's coefficients to its values."""
+    return np.vstack([np.vander(POINTS, terms, increasing=True), np.eye(terms)[-1]])
 
 
-_KERNEL = torch.tensor(_at_points(3))
-_INPUT = torch.tensor(np.linalg.inv(_at_points(WINDOW)).T).float().contiguous()
-_OUTPUT = torch.tensor(_at_points(TILE).T).float().contiguous()
+def _both_sides(matrix: np.ndarray) -> torch.Tensor:
+    """Return the matrix that does the same along both sides of a flattened square."""
+    return torch.tensor(np.kron(matrix, matrix))
+
+
+# Lagrange's denominators go with the kernel, in float64. The others are then exact in float32.
+_DIVISORS = np.array([[math.prod(p - q for q in POINTS if q != p)] for p in POINTS] + [[1]])
+_KERNEL = _both_sides(_at_points(3) / _DIVISORS)
+_INPUT = _both_sides((np.linalg.inv(_at_points(WINDOW)).T * _DIVISORS).round(12)).float()
+_OUTPUT = _both_sides(_at_points(TILE).T).float()
 
 
 def _pays() -> bool:
@@ -50,9 +56,7 @@ def convolution(kernel: torch.Tensor, bias: torch.Tensor, stride: int) -> layers
     @cache
     def at_each_point() -> layers.Layer:
         values = _KERNEL @ kernel.permute(2, 3, 0, 1).reshape(side * side, -1).double()
-        # The first point is 1, so what is added there reaches each pixel of a tile once.
-        added = functional.pad(bias, (0, (points - 1) * outputs))
-        return layers.convolution(values.float().view(-1, inputs, 1, 1), added, groups=points)
+        return layers.convolution(values.float().view(-1, inputs, 1, 1), groups=points)
 
     def forward(x: torch.Tensor) -> torch.Tensor:
         count, _, height, width = x.shape
@@ -66,7 +70,7 @@ def convolution(kernel: torch.Tensor, bias: torch.Tensor, stride: int) -> layers
         windows = padded.unfold(1, WINDOW, TILE).unfold(2, WINDOW, TILE).movedim(3, 5)
         values = (_INPUT @ windows.reshape(-1, points, inputs)).reshape(count, rows, columns, -1)
         products = multiply(values.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        tiles = (_OUTPUT @ products.reshape(-1, points, outputs)).relu_()
+        tiles = (_OUTPUT @ products.reshape(-1, points, outputs)).add_(bias).relu_()
         y = tiles.reshape(count, rows, columns, TILE, TILE, outputs).transpose(2, 3)
         y = y.reshape(count, rows * TILE, columns * TILE, outputs)
         return y[:, :height, :width].contiguous().permute(0, 3, 1, 2)

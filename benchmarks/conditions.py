@@ -22,7 +22,7 @@ from PIL import Image, ImageOps
 import evenface
 from benchmarks import NotMeasured, Ratio, compare, cores
 from benchmarks.embedding import stage
-from benchmarks.face_inputs import PHOTOS_VARIABLE, photo_files, photo_table
+from benchmarks.face_inputs import photo_files, photo_table, require_photos, weights_folder
 from evenface.faces.conditions_table import Measured, conditions_table
 from evenface.faces.detect import Finder, load_finder
 from evenface.faces.embed import Embedder
@@ -34,12 +34,11 @@ from evenface.steps import tables
 
 PHOTOS, LARGE_PHOTOS, ROUNDS = 256, 16, 3
 TARGET = round(1 / 1.1, 3)
-WEIGHTS = Path(os.environ.get("EVENFACE_TEST_WEIGHTS", "weights"))
 
 
 def mobilenet() -> Finder:
     """Return `retinaface_mobilenet`, if its file is at hand."""
-    file = WEIGHTS / "retinaface_mobilenet.onnx"
+    file = weights_folder() / "retinaface_mobilenet.onnx"
     if not file.is_file():
         raise NotMeasured(f"{file} does not exist.")
     return load_finder(DETECTORS["retinaface_mobilenet"], file, "cpu")
@@ -63,10 +62,9 @@ def start_up() -> float:
 
 
 def run() -> Iterator[Ratio]:
-    if PHOTOS_VARIABLE not in os.environ:
-        raise NotMeasured(f"{PHOTOS_VARIABLE} names no folder of faces.")
+    require_photos()
     find, model = mobilenet(), MODELS["dlib_resnet"]
-    embedder = Embedder(model, locate(model.weights, WEIGHTS, prefer_packaged=True), "cpu")
+    embedder = Embedder(model, locate(model.weights, weights_folder(), prefer_packaged=True), "cpu")
 
     def work(files: list[Path], way: str) -> None:
         with TemporaryDirectory() as scratch:

@@ -4,7 +4,6 @@ The time depends on how many faces are proposed, so it needs real photos, in the
 EVENFACE_BENCH_PHOTOS names.
 """
 
-import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,16 +11,15 @@ from pathlib import Path
 import numpy as np
 from facenet_pytorch import MTCNN
 
-from benchmarks import NotMeasured, Ratio, compare
-from benchmarks.face_inputs import PHOTOS_VARIABLE, photo_files
+from benchmarks import Ratio, compare
+from benchmarks.face_inputs import photo_files, require_photos
 from evenface.faces.decode import decode
 from evenface.faces.detectors import mtcnn
 from evenface.faces.records import DETECTORS
 
 
 def run() -> Iterator[Ratio]:
-    if PHOTOS_VARIABLE not in os.environ:
-        raise NotMeasured(f"{PHOTOS_VARIABLE} names no folder of faces.")
+    require_photos()
     images = [np.asarray(decode(file.read_bytes())) for file in photo_files(50, Path())]
     ours, theirs = mtcnn.load(DETECTORS["mtcnn"], None, "cpu"), MTCNN().eval()
     yield compare(

@@ -4,7 +4,6 @@ It needs real faces, upright, in the folder that EVENFACE_BENCH_PHOTOS names. `r
 needs its file in ./weights or in the folder that EVENFACE_TEST_WEIGHTS names.
 """
 
-import os
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -15,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import NotMeasured, Ratio, compare
-from benchmarks.face_inputs import PHOTOS_VARIABLE, photo_files, weights_folder
+from benchmarks import Ratio, compare
+from benchmarks.face_inputs import photo_files, require_photos, weights_folder
 from evenface.faces.decode import decode
 from evenface.faces.detect import BATCH, Face, load_finder
 from evenface.faces.orientation import TURNS
@@ -39,8 +38,7 @@ def outcome(face: Face, needed: int) -> str:
 
 
 def run() -> Iterator[Ratio]:
-    if PHOTOS_VARIABLE not in os.environ:
-        raise NotMeasured(f"{PHOTOS_VARIABLE} names no folder of upright faces.")
+    require_photos("upright faces")
     for name, count in PHOTOS.items():
         detector = DETECTORS[name]
         weights = detector.weights and weights_folder() / detector.weights.file

@@ -15,9 +15,8 @@ def layer(inputs, outputs, side=3):
     return torch.randn(outputs, inputs, side, side) / (side * inputs**0.5), torch.randn(outputs)
 
 
-def plain(x, kernel, bias, stride=1):
-    padding = kernel.shape[2] // 2
-    return functional.conv2d(x.double(), kernel.double(), bias.double(), stride, padding).relu()
+def plain(x, kernel, bias):
+    return functional.conv2d(x.double(), kernel.double(), bias.double(), padding=1).relu()
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -41,6 +41,7 @@ def convolution(
         return plain
     geometry = padding, strides, [1, 1], groups
 
+    # The best layout depends on the input's shape, and a wrong one can be 40 times as slow.
     @lru_cache(maxsize=2)
     def packed(shape: torch.Size) -> torch.Tensor:
         return torch.ops.mkldnn._reorder_convolution_weight(kernel, *geometry, shape)

@@ -3,6 +3,9 @@ ARGS ?=
 # The newest CUDA that the GPU nodes' driver supports. It counts only with `device: cuda`.
 CUDA ?= 12.9
 
+# Or conda asks its channels for news.
+export CONDA_NUMBER_CHANNEL_NOTICES := 0
+
 TOOL := $(firstword $(foreach tool,micromamba mamba conda,$(if $(shell command -v $(tool)),$(tool))))
 RUNNER := .conda/snakemake
 SUBMITTER := .conda/slurm
@@ -12,7 +15,12 @@ IN_SUBMITTER := PATH="$(CURDIR)/$(SUBMITTER)/bin:$$PATH" EVENFACE_CUDA="$(CUDA)"
 IN_DEV := PATH="$(CURDIR)/$(DEV)/bin:$$PATH" PYTHONPATH="$(CURDIR)/workflow_scripts"
 DEV_FILES := envs/networks.yaml envs/statistics.yaml envs/snakemake.yaml envs/development.yaml
 
-.PHONY: run prepare slurm check-gpu test pytest test-slurm lint bench
+# Snakemake does not start without a cache that it can write to.
+ifeq ($(XDG_CACHE_HOME)$(shell test -w ~/.cache || test -d ~ -a -w ~ && echo writable),)
+export XDG_CACHE_HOME := $(CURDIR)/.snakemake/cache
+endif
+
+.PHONY: run prepare slurm check-gpu test quick pytest test-slurm lint bench
 
 run: $(RUNNER)/.ready
 	$(IN_RUNNER) snakemake --cores all --use-conda $(ARGS)
@@ -25,7 +33,7 @@ slurm: $(SUBMITTER)/.ready
 	$(IN_SUBMITTER) snakemake --profile "$(CURDIR)/profiles/slurm" --use-conda $(ARGS)
 
 test-slurm: $(DEV)/.ready $(SUBMITTER)/.ready
-	$(IN_DEV) pytest tests/cluster/through_slurm.py $(ARGS)
+	$(IN_DEV) pytest tests/workflow/cluster/through_slurm.py $(ARGS)
 
 test: $(DEV)/.ready
 	@$(MAKE) --no-print-directory --jobs 2 lint pytest
@@ -35,6 +43,9 @@ test: $(DEV)/.ready
 pytest: $(DEV)/.ready
 	$(IN_DEV) python -m compileall -q workflow_scripts
 	$(IN_DEV) OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0 pytest --numprocesses 2 $(ARGS)
+
+quick:
+	@$(MAKE) --no-print-directory pytest ARGS="-m 'not slow' $(ARGS)"
 
 lint: $(DEV)/.ready
 	$(IN_DEV) ruff check .

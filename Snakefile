@@ -1,19 +1,7 @@
-"""evenface: from face photos to a report on whom a verification model fails.
+"""evenface: from face photos, embeddings or scores to a report on whom a system fails.
 
-Each job is declared in a module of workflow_scripts/evenface/workflow/jobs/:
-
-    faces        fetch_weights, make_photos, detect, list_faces, list_conditions, embed,
-                 gather_embeddings, import_embeddings, list_system_faces
-    calibration  make_pairs, make_system_pairs, score, calibrate, fit_by_group, ship
-    analyses     one for each module of analyses/: audit, gather_audits, label_errors, evaluate,
-                 compare_models
-    facial_hair  paint, train, evaluate_classifier, score_beards, beard_areas, beard_fmr
-    report       face_sheets, exhibits, classifier_exhibits, write_report, gate
-    explore      explore
-    passing_on   list_pseudonyms
-    prepare      fetch_backbone, check_cuda
-
-A declaration names its stage, and the targets below ask for the outputs of whole stages.
+Each rule runs one module of workflow_scripts/evenface/workflow/steps/, which receives the rule's inputs,
+outputs and params by name. rules/common.smk explains the few helpers that the rules use.
 """
 
 from importlib.util import find_spec
@@ -23,40 +11,71 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 if not find_spec("numpy"):
-    raise WorkflowError("evenface needs numpy beside Snakemake. Install it there, or use `make run`.")
+    raise WorkflowError(
+        "evenface needs numpy beside Snakemake. Install it there, or use `make run`."
+    )
+
+
+report: "rules/captions/workflow.rst"
 
 
 include: "rules/common.smk"
-include: "rules/resources.smk"
-include: "rules/jobs.smk"
+include: "rules/inputs.smk"
+include: "rules/prepare.smk"
+include: "rules/faces.smk"
+include: "rules/embeddings.smk"
+include: "rules/callers.smk"
+include: "rules/pairs.smk"
+include: "rules/calibration.smk"
+include: "rules/analyses.smk"
+include: "rules/facial_hair.smk"
+include: "rules/report.smk"
 
 
 rule all:
     default_target: True
     input:
-        outputs_of(*REPORTED, "report"),
+        report_results(EVERYTHING),
 
 
 rule faces:
     input:
-        outputs_of("faces"),
+        face_results(EVERYTHING),
 
 
 rule embeddings:
     input:
-        outputs_of("faces", "embeddings"),
+        face_results(EVERYTHING),
+        embedding_results(EVERYTHING),
 
 
 rule calibration:
     input:
-        outputs_of("faces", "calibration"),
+        face_results(EVERYTHING),
+        calibration_results(EVERYTHING),
 
 
 rule facial_hair:
     input:
-        outputs_of("classifiers", "beards"),
+        classifier_results(EVERYTHING),
+        beard_results(EVERYTHING),
 
 
 rule prepare:
     input:
-        outputs_of("prepare"),
+        prepared_results(EVERYTHING),
+
+
+SESSION.schedule(rules, report_results(EVERYTHING) + prepared_results(EVERYTHING))
+
+
+onstart:
+    SESSION.start_jobs()
+
+
+onsuccess:
+    SESSION.end(succeeded=True)
+
+
+onerror:
+    SESSION.end(succeeded=False)

@@ -6,7 +6,7 @@ weights_dir: weights  # <name>.<ext> in this folder is used before any download
 device: auto          # auto | cpu | cuda
 seed: 0
 
-calibrators: [beta, faircal, ac_mlp, ac_linear]
+calibrators: [beta, faircal, ac_mlp, ac_linear, level]
 calibrator_settings:
   faircal: {clusters: 10}  # the default of 100 is for thousands of photos
 
@@ -17,7 +17,6 @@ target_fmr: [0.01, 0.05]
 
 report:
   title: evenface demo
-  show_faces: true  # off by default, since a report gets passed on
 
 datasets:
   # The 400 AT&T portraits, in three cohorts that get different simulated cameras. The distant

@@ -17,7 +17,6 @@ dependencies:
   - torchvision=0.28.0
   - timm=1.0.27
   - onnxruntime=1.24.2
-  - numba=0.68.0
   - pillow=12.3.0
   - pooch=1.9.0
   - huggingface_hub=1.32.0

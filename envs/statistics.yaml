@@ -17,5 +17,9 @@ dependencies:
   - bokeh=3.10.0  # for its JavaScript, which goes into explore.html
   - jinja2=3.1.6
   - pillow=12.3.0
-  - fpdf2=2.8.7
+  - tenacity=9.2.1
+  - tqdm=4.70.1
   - uharfbuzz=0.53.2  # fpdf2 shapes Arabic, Hebrew and Indic scripts with it
+  - pip
+  - pip:
+      - fpdf2==2.9.0  # with conda-forge's 2.8.7, letters from Noto CJK stay blank

@@ -1,102 +1,129 @@
-# Loads the plan, and puts the parts of a job's declaration into Snakemake's terms.
+# Reads the config and its data sets, and defines the paths and helpers that every rule uses.
 
 import re
-import shlex
 import sys
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
-ROOT = Path(workflow.basedir)
-SOURCE = ROOT / "workflow_scripts"
-sys.path.insert(0, str(SOURCE))
+ROOT = Path(str(workflow.current_basedir)).parent
+sys.path.insert(0, str(ROOT / "workflow_scripts"))
 
-from evenface.workflow import schedule
-from evenface.workflow.declare import RULES, value_at
-from evenface.workflow.failures import Failures
-from evenface.workflow.forking import fork_jobs
-from evenface.workflow.jobs.report import REPORTED
-from evenface.workflow.progress import Progress, executes
-from evenface.workflow.start import start
+from evenface.analyses import asked_for, registry, schemas
+from evenface.util.names import RAW
+from evenface.workflow import anonymising, job_settings
+from evenface.workflow.job import Job, flattened
+from evenface.workflow.params import Folder, Param, Step, UserFile
+from evenface.workflow.session import Session
 
-# A user's config replaces the demo's, where `configfile:` would merge the two.
-SCHEDULE = start(
-    workflow.overwrite_configfiles or [ROOT / "config.yaml"],
-    workflow.config_settings.config,
-    workflow.is_main_process,
-)
-PLAN = SCHEDULE.plan
+SESSION = Session(workflow, config, logger)
+PLAN = SESSION.plan
+EVERYTHING = Job(PLAN)
+
 RESULTS = str(PLAN.results)
+DATASET = f"{RESULTS}/{{dataset}}"
+STUDY = f"{DATASET}/{{model}}"
+# The folder of a data set's pairs: its own, or that of one of its `systems` or called models.
+DATA = f"{RESULTS}/{{data}}"
+# That of its labels, which called models share.
+INPUTS = f"{RESULTS}/{{labelled}}/inputs"
+VARIANT = f"{RESULTS}/facial_hair/{{variant}}"
+LOGS = f"{RESULTS}/logs"
+BENCHMARKS = f"{RESULTS}/benchmarks"
 
-# Every rule's command starts with `step`, a shell function that runs a module of
-# evenface.steps and copies what it prints to the log, which is its first argument.
-shell.prefix(
-    "set -euo pipefail; step() {{ PYTHONPATH="
-    + shlex.quote(str(SOURCE))
-    + " python -P -m evenface.steps "
-    + shlex.quote(RESULTS)
-    + ' "${{@:2}}" 2>&1 | tee "$1" >&2; }}; '
-)
-
-
-def context(wildcards):
-    return replace(SCHEDULE.everything, wildcards=dict(wildcards.items()))
-
-
-def per_job(value, form=lambda found: found):
-    return lambda wildcards: form(value_at(value, context(wildcards)))
+NETWORKS = str(ROOT / "envs" / "networks.yaml")
+STATISTICS = str(ROOT / "envs" / "statistics.yaml")
+RUN_STEP = "{params.step:q} {threads} 2>&1 | tee {log:q} >&2"
 
 
-def in_results(files):
-    return [f"{RESULTS}/{file}" for file in files]
+PER_DATASET = ("dataset", "data", "model", "shard", "calibrator", "method", "fold", "study")
 
 
-def outputs_of(*stages):
-    return in_results(SCHEDULE.everything.results(*stages))
+def one_of(name, where=bool):
+    """Confine a wildcard to the values that it has in the plan."""
+    wildcard = f"{{{name}}}"
+    jobs = EVERYTHING.expand(f"{STUDY}/{wildcard}" if name in PER_DATASET else wildcard)
+    return "|".join(sorted({re.escape(job.path(wildcard)) for job in jobs if where(job)})) or "(?!)"
 
 
-@cache
-def begin():
-    """Force the jobs that are out of date, and write their inputs if they are to be executed.
-
-    Snakemake knows whether they are only once it builds the DAG, so an input function calls this.
-    """
-    if workflow.is_main_process:
-        share_resources()
-        workflow.dag.forcefiles.update(in_results(SCHEDULE.begin(executes(workflow))))
+wildcard_constraints:
+    **{name: one_of(name) for name in (*PER_DATASET, "variant", "network", "backbone")},
 
 
-def declared_inputs(declared):
-    """Snakemake is told of those that jobs write. The manifests cover the others too."""
-
-    def inputs(at):
-        begin()
-        if (output := schedule.files_of(declared, at, "output")[0]) not in at.outputs:
-            return [f"{output} (no job of this config writes it)"]
-        return [file for file in schedule.files_of(declared, at, "input") if file in at.outputs]
-
-    return per_job(inputs, in_results)
+def per_job(function):
+    """Turn a function of a `Job`, which knows its part of the plan, into one of the wildcards."""
+    return lambda wildcards: function(Job.of(PLAN, wildcards))
 
 
-def declared_outputs(declared):
-    files = in_results(declared.outputs)
-    files = [directory(file[:-1]) if file.endswith("/") else file for file in files]
-    return temp(touch(files)) if declared.temporary else files
+# Inputs
 
 
-def step_and_settings(declared):
-    """Taking `output` keeps these out of Snakemake's records, for which it would import pandas."""
-    settings = f"{RESULTS}/{schedule.own_file(declared, 'settings')}"
-    step = declared.step or declared.name
-    return lambda wildcards, output: [step, context(wildcards).path(settings)]
+def each(*patterns, where=bool):
+    """A file for each value of the wildcards that the job does not have itself."""
+    return per_job(lambda job: job.paths(*patterns, where=where))
 
 
-def record_file(declared, folder, ending):
-    return "/".join([RESULTS, folder, declared.log or declared.name, *declared.wildcards]) + ending
+def optional(pattern, where):
+    """A file that only some jobs read."""
+    return per_job(lambda job: job.path(pattern) if where(job) else [])
 
 
-def planned_wildcards(declared):
-    """Confine each wildcard to the values that it has in the rule's jobs."""
-    jobs, names = SCHEDULE.jobs[declared.name], [name[1:-1] for name in declared.wildcards]
-    values = {name: sorted({re.escape(at[name]) for at in jobs}) for name in names}
-    return {name: "|".join(own) or "(?!)" for name, own in values.items()}
+def prepared(pattern):
+    """A file that the run writes as it begins, from the user's tables. A dry run may lack it."""
+    return files(lambda job: job.path(pattern))
+
+
+def files(function):
+    """The files that a function of the job names, in any nesting of lists and dicts."""
+
+    def paths(job):
+        named = function(job)
+        present = [str(path) for path in flattened(named) if str(path) not in SESSION.missing]
+        return present[0] if present and isinstance(named, str | Path) else present
+
+    return per_job(paths)
+
+
+# Params
+
+
+def step(name, module=None, imports=()):
+    """A rule's command. It runs a module of `steps/`, by default the one of the same name."""
+    return Step(PLAN, name, module or name, imports)
+
+
+def setting(source):
+    """A key of the config or of the job's data set, or else the value of a function of the job."""
+    if callable(source):
+        return Param(PLAN, source)
+    if hasattr(PLAN.config, source):
+        return Param(PLAN, lambda job: getattr(job.config, source))
+    return Param(PLAN, lambda job: getattr(job.settings, source))
+
+
+def store(pattern):
+    """A folder that outlives the job's outputs, so that no photo is worked on twice."""
+    return setting(lambda job: Path(job.path(pattern)))
+
+
+def folder(pattern):
+    """An output that users add files to. Snakemake would delete those with it, so is not told."""
+    return setting(lambda job: Folder(job.path(pattern)))
+
+
+def user_file(source):
+    """A file of the user's. The job runs again if it changes, and fails if it does so meanwhile."""
+    value = setting(source)
+    return setting(lambda job: UserFile.of(value.of(job)))
+
+
+# Resources
+
+
+def needs(name):
+    """The memory, time and GPU of a rule's jobs, from the size of their data."""
+    return SESSION.resources(name)
+
+
+def up_to(threads, name):
+    """As many threads as leave a share of the cores for the job on each other GPU."""
+    wanted = threads if callable(threads) else lambda job: threads
+    return per_job(lambda job: SESSION.gpus.threads(name, job, wanted(job)))

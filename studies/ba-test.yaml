@@ -1,5 +1,5 @@
 # The facial-hair paper on BA-test: Tables 4 and 5, and Figures 3 and 4.
-# docs/studies.md says how to get the data.
+# docs/papers.md says how to get the data.
 results_dir: results/studies/ba-test
 report: {title: Beard area on BA-test}
 
@@ -25,6 +25,7 @@ facial_hair:
     learning_rate: 0.001
     schedule: plateau
     epoch_by: accuracy
+    confidence: raw
     variants: [lcp_lc]
   studies:
     ba_test_men:

@@ -1,5 +1,5 @@
 # The facial-hair paper on BUPT-Balancedface: Tables 5 and 9, and Figures 5 and 6.
-# docs/studies.md says how to get the data.
+# docs/papers.md says how to get the data.
 results_dir: results/studies/bupt
 report: {title: Beard area on BUPT-Balancedface}
 
@@ -8,6 +8,7 @@ datasets:
     format: bupt
     images: data/bupt/race_per_7000
     sex_table: data/bupt/sexes.csv
+    detector: retinaface
     models: [arcface_r100, magface]
     calibrators: []
 
@@ -24,6 +25,7 @@ facial_hair:
     learning_rate: 0.001
     schedule: plateau
     epoch_by: accuracy
+    confidence: raw
     variants: [lcp_lc]
   studies:
     bupt_men:

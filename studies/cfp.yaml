@@ -1,5 +1,5 @@
 # Celebrities in Frontal-Profile, by its two official protocols.
-# docs/studies.md says how to get the data.
+# docs/papers.md says how to get the data.
 results_dir: results/studies/cfp
 report: {title: "Frontal photos against profiles, on CFP"}
 target_fmr: [0.001, 0.01]

@@ -1,5 +1,5 @@
-# The Adaptive Calibration paper on DemogPairs: Tables 1 and 3, and its rows of Table 2.
-# docs/studies.md says how to get the data.
+# The Adaptive Calibration paper (Brown and Russell, arXiv 2606.04469) on DemogPairs: Tables 1 and 3, and its rows of Table 2.
+# docs/papers.md says how to get the data.
 results_dir: results/studies/demogpairs
 report: {title: Adaptive Calibration on DemogPairs}
 target_fmr: [0.001, 0.01]
@@ -10,6 +10,7 @@ datasets:
     format: demogpairs
     images: data/demogpairs/DemogPairs
     metadata: data/demogpairs/Metadata
+    detector: retinaface
     models:
       - ghostfacenet_deepface  # Tables 1 and 2: fed as deepface feeds it
       - ghostfacenet           # the same weights, fed as they were trained

@@ -1,5 +1,5 @@
 # Every experiment of the facial-hair paper, in one report.
-# docs/studies.md says how to get the data.
+# docs/papers.md says how to get the data.
 results_dir: results/studies/facial-hair
 report: {title: Facial hair and face recognition}
 
@@ -15,6 +15,7 @@ datasets:
     format: bupt
     images: data/bupt/race_per_7000
     sex_table: data/bupt/sexes.csv
+    detector: retinaface
     models: [arcface_r100, magface]
     calibrators: []
 
@@ -31,6 +32,7 @@ facial_hair:
     learning_rate: 0.001
     schedule: plateau
     epoch_by: accuracy
+    confidence: raw
     consistency_images: data/webface260m/0  # Table 3; without this line, the test split alone
     variants:
       bce: {loss: bce}

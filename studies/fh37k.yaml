@@ -1,5 +1,5 @@
 # The facial-hair paper's classifiers: Tables 2, 3, 6 and 8.
-# docs/studies.md says how to get the data.
+# docs/papers.md says how to get the data.
 results_dir: results/studies/fh37k
 report: {title: Facial-hair classifiers on FH37K}
 
@@ -16,6 +16,7 @@ facial_hair:
     learning_rate: 0.001
     schedule: plateau
     epoch_by: accuracy
+    confidence: raw
     consistency_images: data/webface260m/0  # Table 3; without this line, the test split alone
     variants:
       bce: {loss: bce}

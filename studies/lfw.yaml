@@ -1,5 +1,5 @@
 # Does each model reach the accuracy that its maker publishes on LFW? Run this before you rely on one.
-# docs/studies.md says how to get the data, and how to read the result.
+# docs/papers.md says how to get the data, and how to read the result.
 results_dir: results/studies/lfw
 report: {title: Models against their makers' figures on LFW}
 calibrators: []

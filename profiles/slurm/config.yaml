@@ -1,4 +1,4 @@
-# `make slurm` applies this profile, and profiles/default beside it. See docs/cluster.md.
+# `make slurm` applies this profile, and profiles/default beside it. See docs/running.md.
 
 executor: slurm
 jobs: 100        # in the queue at once
@@ -14,18 +14,15 @@ slurm-pass-command-as-script: true
 cores: 8
 resources: {mem_mb: 128000, gpu: 1}
 set-resource-scopes: {mem_mb: local, gpu: local}
-set-threads: {exhibits: 1} # only a local run draws several figures at once
 
 # Short jobs share a submission with those of their group that they feed. A group that could take
 # over 12 hours is submitted job by job, and so is every rule that is not named here.
 groups:
   list_faces: lists
-  list_system_faces: lists
   list_conditions: lists
   import_embeddings: pairs
   gather_embeddings: pairs
   make_pairs: pairs
-  make_system_pairs: pairs
   score: pairs
   calibrate: folds
   ship: folds

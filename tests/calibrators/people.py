@@ -21,6 +21,13 @@ def quick(name, seed=0, **settings):
     return create(name, {**SHORT_SCHEDULES.get(name, {}), **settings}, seed)
 
 
+def pooled(name):
+    """Return a `quick` calibrator in the form that is shipped."""
+    calibrator = quick(name)
+    calibrator.pooled = True
+    return calibrator
+
+
 def fmr_gap(values, pairs, same, fmr=0.1):
     """Return the difference of the first two groups' FMRs at one threshold for all."""
     matches = values > np.quantile(values[~same], 1 - fmr)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from evenface.calibrators.catalogue import CALIBRATORS, create
-from evenface.calibrators.clustered import FairCal
 from evenface.calibrators.contract import Calibrator, Pairs
 from evenface.calibrators.entry import Entry, number
+from evenface.calibrators.methods.clustered import FairCal
 from evenface.errors import InputError
 
 
@@ -37,7 +37,7 @@ def test_a_class_is_built_as_in_scikit_learn():
     built = FairCal(clusters=20, seed=1)
     assert (built.name, built.seed) == ("faircal", 1)
     assert built.settings == {"clusters": 20, "min_pairs": 10}
-    assert (built.entry.module, built.entry.class_name) == ("clustered", "FairCal")
+    assert built.entry.module == "clustered"
     with pytest.raises(InputError, match="Did you mean 'clusters'"):
         FairCal(cluster=20)
 
@@ -52,6 +52,19 @@ class Midpoint(Calibrator):
         return self.settings["slope"] * (pairs.scores - arrays["middle"])
 
 
+@pytest.mark.parametrize(
+    ("kind", "settings", "message"),
+    [
+        (FairCal, {"cluster": 20}, "Did you mean 'clusters'"),
+        (FairCal, {"clusters": 0}, "at least 1"),
+        (Midpoint, {"slop": 2}, "Did you mean 'slope'"),
+    ],
+)
+def test_a_dict_of_settings_is_checked_as_keywords_are(kind, settings, message):
+    with pytest.raises(InputError, match=message):
+        kind(settings=settings)
+
+
 def test_a_class_from_elsewhere_fits_without_being_registered():
     pairs = Pairs(np.array([0.0, 0.25, 0.75, 1.0]))
     logits = Midpoint(slope=4).fit(pairs, np.array([0, 0, 1, 1])).logits(pairs)
@@ -60,10 +73,3 @@ def test_a_class_from_elsewhere_fits_without_being_registered():
 
 def test_a_subclass_is_not_saved_under_its_parents_name():
     assert type("Mine", (FairCal,), {})().name == "Mine"
-
-
-def test_the_released_constructor_borrows_the_needs_of_the_name():
-    class Bare(Calibrator):
-        _fit, _logits = Midpoint._fit, Midpoint._logits
-
-    assert Bare("oracle", {"slope": 2}, 0, "cpu").entry.needs_groups_to_predict

@@ -8,8 +8,8 @@ import pytest
 
 from evenface.calibrators.catalogue import CALIBRATORS, CLASSES
 from evenface.calibrators.checks import CHECKS, NEW, NEW_SAME, PAIRS, SAME, Candidate, only
-from evenface.core.rates import auroc
 from evenface.errors import InputError
+from evenface.stats.rates import auroc
 from tests.calibrators.people import SHORT_SCHEDULES, people, quick
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -17,14 +17,14 @@ from evenface.calibrators.catalogue import CUSTOM, create, entry_of
 from evenface.calibrators.checks import NEW, PAIRS, SAME, check_calibrator
 from evenface.calibrators.custom import enter
 from evenface.calibrators.user_code import import_class
-from evenface.commands import score
+from evenface.cli import score
 from evenface.config.load import check_config
 from evenface.errors import InputError
+from tests.end_to_end.runs import EMBEDDINGS, simulate_people
 from tests.test_imports import without
-from tests.workflow.runs import EMBEDDINGS, simulate_people
 
-PAGE = (Path(__file__).parents[2] / "docs/plug-ins.md").read_text()
-EXAMPLE, TESTING, PRODUCTION = re.findall(r"```python\n(.*?)```", PAGE, re.S)
+PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text()
+EXAMPLE, TESTING, PRODUCTION = re.findall(r"```python\n(.*?)```", PAGE, re.S)[:3]
 QUICK = {"folds": 2, "target_fmr": [0.05], "resamples": 100}
 
 
@@ -108,8 +108,8 @@ def test_settings_take_their_defaults_types_and_labels_stay_apart():
     settings = {"slope": "1e-1", "kind": "No", "sizes": ["3", "4"], "on": "no"}
     config = checked(one={"class": Line, "settings": settings}, two=Line)
     expected = {"slope": 0.1, "kind": "No", "sizes": [3, 4], "on": False}
-    assert create("one", config["calibrator_settings"]["one"]).settings == expected
-    assert config["calibrator_settings"]["two"]["slope"] == 8
+    assert create("one", config.calibrator_settings["one"]).settings == expected
+    assert config.calibrator_settings["two"]["slope"] == 8
     assert [entry_of(name).label for name in ("one", "two")] == ["one", "two"]
 
 
@@ -118,7 +118,7 @@ def test_a_modules_sources_are_what_it_imports_from_its_own_package():
     for name in "__init__", "parts", "unused":
         Path(f"lab/{name}.py").touch()
     Path("lab/methods.py").write_text(EXAMPLE + "def later():\n    from . import parts\n")
-    own = checked(mine="lab.methods:Mine")["custom_calibrators"]["mine"]
+    own = checked(mine="lab.methods:Mine").custom_calibrators["mine"]
     assert {Path(file).stem for file in own["sha256"]} == {"__init__", "methods", "parts"}
 
     # A job starts afresh, with nothing but evenface on its path.
@@ -132,7 +132,7 @@ def test_a_modules_sources_are_what_it_imports_from_its_own_package():
 
 def test_a_config_is_checked_where_the_jobs_libraries_are_absent(folder):
     config = {"custom_calibrators": {"m": f"{folder}/my_methods.py:Mine"}}
-    code = f"check_config({config | {'datasets': {'d': EMBEDDINGS}}})['calibrator_settings']['m']"
+    code = f"check_config({config | {'datasets': {'d': EMBEDDINGS}}}).calibrator_settings['m']"
     done = without(
         ["sklearn", "scipy"], f"from evenface.config.load import check_config; print({code})"
     )
@@ -243,8 +243,13 @@ def test_the_checks_find_a_broken_contract(logits, failed):
 
 
 def test_a_subclass_of_a_built_in_method_gives_its_results():
-    checked(mine={"class": "evenface.calibrators.clustered:FairCal", "settings": {"clusters": 4}})
+    checked(
+        mine={
+            "class": "evenface.calibrators.methods.clustered:FairCal",
+            "settings": {"clusters": 4},
+        }
+    )
     storage.save(create("mine").fit(PAIRS, SAME), "saved")
-    loaded = storage.load("saved", import_class("evenface.calibrators.clustered:FairCal"))
+    loaded = storage.load("saved", import_class("evenface.calibrators.methods.clustered:FairCal"))
     expected = create("faircal", {"clusters": 4}).fit(PAIRS, SAME).logits(NEW)
     np.testing.assert_array_equal(loaded.logits(NEW), expected)

@@ -6,8 +6,8 @@ import pytest
 
 from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.calibrators.contract import Pairs
-from evenface.core.rates import auroc
-from evenface.protocol.pairs import make_pairs
+from evenface.data.balanced_pairs import make_pairs
+from evenface.stats.rates import auroc
 from tests.calibrators.people import cosines, quick, unit
 
 FOLDS = 3

@@ -16,13 +16,12 @@ from evenface.calibrators import storage
 from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.calibrators.contract import Pairs
 from evenface.calibrators.features import cosines
-from evenface.calibrators.shipping import ship
-from evenface.commands import score
+from evenface.cli import score
 from evenface.errors import InputError
 from evenface.faces.embeddings_file import write_embeddings
 from evenface.faces.records import MODELS
-from tests.calibrators.people import quick, unit
-from tests.calibrators.threshold_studies import embedding_study, shipped_from
+from tests.calibrators.people import pooled, quick, unit
+from tests.calibrators.threshold_studies import embedding_study, ship, shipped_from
 
 WITHOUT_OTHER_PACKAGES = """
 import json, sys
@@ -92,7 +91,7 @@ def test_numpy_and_safetensors_alone_give_the_studys_probabilities(folder, load)
     results = json.loads(output)
     for name in CALIBRATORS:
         strangers = replace(NEW, identity_a=None, identity_b=None)
-        logits = quick(name).fit(*STUDY[:2]).logits(strangers)
+        logits = pooled(name).fit(*STUDY[:2]).logits(strangers)
         np.testing.assert_allclose(results[name][0], expit(logits), rtol=0, atol=1e-6)
         assert results[name][1] == (logits > load(name).threshold(0.1)).tolist()
 
@@ -123,7 +122,8 @@ def test_the_prior_gives_the_true_probability_in_other_traffic(tmp_path):
 
 def test_a_vendors_distances_stay_in_their_own_units(tmp_path):
     pairs, same, fold = STUDY
-    study = Pairs(-100 * (1 - pairs.scores), cosine=False), same, fold
+    study = replace(pairs, scores=-100 * (1 - pairs.scores), cosine=False, embeddings=None)
+    study = study, same, fold
     options = {"higher_is_same": False, "failed_scores": [-1]}
     calibrator = shipped_from(study, "beta", tmp_path / "beta", [0.1], **options)
     assert calibrator.decide_scores([1, 15], fmr=0.1).tolist() == [True, False]
@@ -131,6 +131,29 @@ def test_a_vendors_distances_stay_in_their_own_units(tmp_path):
         calibrator.decide_scores([1, -1], fmr=0.1)
     with pytest.raises(InputError, match="fitted on scores"):
         calibrator.predict_proba(A, B)
+
+
+def vendors_distances(path):
+    pairs, same, fold = STUDY
+    distances = replace(pairs, scores=pairs.scores - 1, cosine=False, embeddings=None)
+    return shipped_from((distances, same, fold), "beta", path, [0.1], higher_is_same=False)
+
+
+@pytest.mark.parametrize("code", [-1, 999, -9999, 1e300])
+def test_a_score_far_outside_the_studys_is_refused(tmp_path, capsys, code):
+    calibrator = vendors_distances(tmp_path / "beta")
+    low, high = (1 - STUDY[0].scores).min(), (1 - STUDY[0].scores).max()
+    assert calibrator.score_range == pytest.approx([low, high])
+    assert calibrator.decide_scores([0.9 * low, 1.05 * high], 0.1).tolist() == [True, False]
+    for call in calibrator.predict_scores, lambda scores: calibrator.decide_scores(scores, 0.1):
+        with pytest.raises(InputError, match=r"Pair 1 .* far outside the study's"):
+            call([low, code])
+
+    (tmp_path / "new.csv").write_text(f"score\n{code}\n{low}\n")
+    score.run(tmp_path / "beta", [], tmp_path / "new.csv", 0.1, None, None)
+    refused, scored = (line.split(",") for line in capsys.readouterr().out.splitlines()[1:])
+    assert refused[1:] == ["out_of_range", "", "0"]
+    assert (scored[1], scored[3]) == ("ok", "1")
 
 
 def test_groups_may_come_by_pair_or_by_face(load):
@@ -234,12 +257,10 @@ def test_a_folds_calibrator_is_not_for_production(tmp_path):
     [
         ({"confidence": 95}, "threshold_confidence"),
         ({"target_fmr": [1]}, "between 0 and 1"),
-        ({"fold": STUDY[2] - 1}, "from 1"),
-        ({"fold_logits": np.zeros(1200)}, "a row for each of the 2 folds"),
     ],
 )
 def test_shipping_refuses_bad_arguments_and_writes_nothing(changes, message, tmp_path):
-    good = {"fold": STUDY[2], "fold_logits": np.zeros((2, 1200)), "target_fmr": [0.1]}
+    good = {"fold": STUDY[2], "logits": np.zeros((2, 1200)), "target_fmr": [0.1]}
     with pytest.raises(InputError, match=message):
         ship(quick("beta"), *STUDY[:2], path=tmp_path / "beta", model={}, **{**good, **changes})
     assert not list(tmp_path.iterdir())

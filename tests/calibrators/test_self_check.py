@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from evenface.calibrators import beta
 from evenface.calibrators.contract import Pairs
+from evenface.calibrators.methods import beta
 from evenface.errors import InputError
 from tests.calibrators.threshold_studies import shipped_from
 
@@ -13,7 +13,8 @@ SCORES = np.random.default_rng(0).normal(40 + 30 * SAME, 10)
 
 
 def shipped(scores, folder):
-    study = Pairs(scores, cosine=False), SAME, np.arange(6000) // 2 % 3 + 1
+    people = {"identity_a": np.arange(6000), "identity_b": np.arange(6000) + 6000 * ~SAME}
+    study = Pairs(scores, cosine=False, **people), SAME, np.arange(6000) // 2 % 3 + 1
     return shipped_from(study, "beta", folder / "beta", [0.01])
 
 

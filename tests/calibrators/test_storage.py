@@ -36,12 +36,12 @@ def saved(tmp_path):
 
 
 def test_predicting_imports_numpy_and_safetensors_alone(tmp_path):
-    pairs, same = people()
+    pairs = people(seed=1)[0]
     np.savez(
         tmp_path / "pairs.npz",
         **{key: value for key, value in vars(pairs).items() if isinstance(value, np.ndarray)},
     )
-    fitted = {name: quick(name).fit(pairs, same) for name in CALIBRATORS}
+    fitted = {name: quick(name).fit(*people()) for name in CALIBRATORS}
     for name, calibrator in fitted.items():
         storage.save(calibrator, tmp_path / name)
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}

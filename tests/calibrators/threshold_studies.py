@@ -1,6 +1,6 @@
 """Simulated studies that ship a calibrator, and the FMR that its thresholds give new people.
 
-Run as a module, this prints the table in docs/production.md.
+Run as a module, this prints the figures in docs/evidence.md.
 """
 
 from functools import partial
@@ -14,8 +14,11 @@ from scipy.special import ndtr
 import evenface
 from evenface.calibrators.contract import Pairs
 from evenface.calibrators.features import cosines
-from evenface.calibrators.shipping import ship
-from evenface.core.rates import threshold_at_fmr
+from evenface.stats.rates import threshold_at_fmr
+from evenface.study.settings import Counting
+from evenface.study.shipping import ship_study
+from evenface.study.study import Study
+from evenface.util.groups import UNKNOWN
 from tests.calibrators.people import quick, unit
 
 SPREAD = 0.1
@@ -83,6 +86,18 @@ def fmr_of_embeddings(shipped, target, new):
     pairs = new[0].subset(~new[1])
     a, b = (pairs.embeddings[side] * pairs.norms[side, None] for side in (pairs.a, pairs.b))
     return shipped.decide(a, b, target, groups=pairs.group_a).mean()
+
+
+def ship(
+    calibrator, pairs, same, fold, logits, path, *, target_fmr, higher_is_same=True, **options
+):
+    """Ship a calibrator from a study of just these pairs, and of these logits of its folds."""
+    listed = pd.DataFrame({"same": same.astype(int), "fold": fold})
+    for side, names in (("a", pairs.identity_a), ("b", pairs.identity_b)):
+        listed[f"identity_{side}"] = "" if names is None else names.astype(str)
+    listed = listed.assign(group=UNKNOWN, group_a=UNKNOWN, group_b=UNKNOWN)
+    study = Study(listed, higher_is_same, {calibrator.name: logits}, counting=Counting(target_fmr))
+    return ship_study(calibrator, pairs, study, path, **options)
 
 
 def shipped_from(study, name, path, targets, seed=0, **options):

@@ -14,8 +14,8 @@ from evenface.faces.embed import Embedder
 from evenface.faces.embeddings_file import read_embeddings
 from evenface.faces.records import DETECTORS, MODELS
 from evenface.faces.weights import locate
-from evenface.files import sha256
-from evenface.steps import embed
+from evenface.util.files import sha256
+from evenface.workflow.steps import embed
 
 
 @pytest.fixture(autouse=True)
@@ -62,7 +62,7 @@ def embed_job(tmp_path, dlib_weights):
     face_table(files).assign(status="ok").to_parquet(tmp_path / "landmarks")
     own = {"weights": str(tmp_path / "m.onnx"), "size": 8, "template": "arcface", "channels": "rgb"}
 
-    def embed_job(content=None, device="cpu", precision="float32"):
+    def embed_job(content=None, device="cpu"):
         if content:
             Path(own["weights"]).write_bytes(content)
         checksum = sha256(Path(own["weights"]) if content else dlib_weights)
@@ -73,7 +73,6 @@ def embed_job(tmp_path, dlib_weights):
             weights_dir=tmp_path,
             prefer_packaged=True,
             device=device,
-            precision=precision,
             threads=1,
             store=tmp_path / "set/model/store/1-of-1",
             **{name: tmp_path / name for name in ("landmarks", "receipt", "embeddings")},

@@ -7,17 +7,20 @@ import pytest
 import yaml
 from PIL import Image
 
-from evenface.datasets import folders
+from evenface.data.formats import folders
+from evenface.data.settings import DatasetSettings
+from evenface.errors import InputError
 from evenface.faces.detect import load_finder, take_ready_crops
 from evenface.faces.embed import Embedder
 from evenface.faces.records import DETECTORS
 from evenface.faces.user_models import model_record
+from tests.faces.samples import linear_onnx
 from tests.faces.test_stages import run
 
 
 def embed(photos, results, embedder, find=lambda photos: take_ready_crops(None, photos)):
     """Return each photo's unit vector by its path. Every file must be listed, and usable."""
-    listed = folders.read({"images": str(photos)}).photos
+    listed = folders.read(DatasetSettings(format="folders", images=str(photos))).photos
     assert len(listed) == len(list(photos.glob("*/*")))
     table, embeddings, _ = run([photo.file for photo in listed], results, find, embedder)
     assert (table["status"] == "ok").all()
@@ -58,6 +61,30 @@ def test_turned_photos_equal_upright_ones(shared_data, mobilenet_weights, dlib_e
 @pytest.mark.parametrize("case", ["grey", "not-square", "old-batchnorm", "phase-train"])
 def test_an_onnx_model_gives_a_vector_for_each_photo(case, shared_data, tmp_path):
     folder = shared_data.parent / f"cases/onnx-{case}"
-    model = model_record("ours", yaml.safe_load((folder / "study.yaml").read_text())["models"])
-    vectors = embed(folder / "photos", tmp_path, Embedder(model, folder / "model.onnx", "cpu"))
+    vectors = embed(folder / "photos", tmp_path, own_model(folder, "model.onnx"))
     assert np.unique(list(vectors.values()), axis=0).shape == (8, 8)
+
+
+def own_model(folder, file):
+    model = model_record("ours", yaml.safe_load((folder / "study.yaml").read_text())["models"])
+    return Embedder(model, folder / file, "cpu")
+
+
+def test_a_pt2_model_gives_numpys_cosines(shared_data, tmp_path):
+    folder = shared_data.parent / "cases/model-pt2"
+    vectors = embed(folder / "photos", tmp_path, own_model(folder, "model.pt2"))
+    cosines = [vectors["p0/1.png"] @ vectors[other] for other in ("p0/2.png", "p1/1.png")]
+    assert cosines == pytest.approx([0.6540, 0.0684], abs=1e-4)
+
+
+def test_a_quantised_output_is_refused(shared_data):
+    with pytest.raises(InputError, match="DequantizeLinear"):
+        own_model(shared_data.parent / "cases/onnx-uint8-output", "model.onnx")
+
+
+def test_codes_that_come_as_floats_are_refused_also_from_the_store(embed_job):
+    """Values this large are whole numbers in float32."""
+    content = linear_onnx(["n", 3, 8, 8], {"codes": np.eye(192)[:, :8] * 2**32})
+    for _ in range(2):
+        with pytest.raises(InputError, match="gives whole numbers"):
+            embed_job(content)

@@ -12,7 +12,6 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.face_inputs import made_up_photo, photo_table
 from benchmarks.planted_conditions import STEPS, planted
-from evenface.core.study import Study
 from evenface.faces import conditions_table as table_module
 from evenface.faces import landmarks as landmarks_module
 from evenface.faces.columns import CONDITIONS
@@ -25,7 +24,8 @@ from evenface.faces.landmarks import landmark_table
 from evenface.faces.orientation import TURNS, turned
 from evenface.faces.records import DETECTORS
 from evenface.faces.store import Store
-from evenface.steps import tables
+from evenface.study.study import Study
+from evenface.workflow.steps import tables
 from tests.faces.samples import face
 
 POINTS = np.array([[28, 51], [62, 51], [45, 70], [32, 88], [58, 88]], float)

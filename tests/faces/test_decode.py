@@ -9,7 +9,7 @@ from PIL import ExifTags, Image
 from benchmarks.face_inputs import made_up_photo
 from evenface.errors import InputError
 from evenface.faces.decode import UnreadableError, decode, read_photo
-from evenface.files import sha256
+from evenface.util.files import sha256
 from tests.faces.samples import encoded
 
 COLOUR = made_up_photo(0, (64, 48))

@@ -5,15 +5,15 @@ import pytest
 import torch
 
 from benchmarks.face_inputs import made_up_photo
-from evenface.commands.photo_pairs import embed_pairs
+from evenface.cli.photo_pairs import measure_pairs
 from evenface.errors import InputError
 from evenface.faces import compute
 from evenface.faces.detect import load_finder
 from evenface.faces.detectors import mtcnn
 from evenface.faces.embed import BATCH_SIZES, Embedder
 from evenface.faces.records import DETECTORS, MODELS
-from evenface.files import sha256
-from tests.faces.samples import face, linear_onnx, scene
+from evenface.util.files import sha256
+from tests.faces.samples import face, scene
 
 CROPS = [np.asarray(made_up_photo(seed, (150, 150))) for seed in range(19)]
 FULL = torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
@@ -72,30 +72,18 @@ def test_a_full_gpu_halves_a_detector_s_batch_too(monkeypatch):
     assert sizes[-2:] == [2, 1]
 
 
-def test_lower_precision_is_recorded_and_never_mixed_with_stored_vectors(embed_job, monkeypatch):
-    monkeypatch.setitem(BATCH_SIZES, "cpu", 3)
-    full, low, again = (embed_job(precision=name) for name in ("float32", "bfloat16", "float32"))
-    assert [each.model.get("precision") for each in (full, low)] == [None, "bfloat16"]
-    assert 1e-4 < np.abs(low.vectors - full.vectors).max() < 1e-2
-    assert np.array_equal(again.vectors, full.vectors)
-
-
 def test_new_photos_are_embedded_in_the_recorded_precision(dlib_weights, tmp_path, monkeypatch):
     monkeypatch.setitem(BATCH_SIZES, "cpu", 1)
     scene((150, 150), (face(), (75, 75))).save(tmp_path / "a.png")
     record = {"name": "dlib_resnet", "weights_sha256": sha256(dlib_weights), "detector": "mtcnn"}
     full, low = (
-        embed_pairs(record | extra, ["a.png"], ["a.png"], tmp_path, dlib_weights, tmp_path, "cpu")
+        measure_pairs(
+            record | extra, ["a.png"], ["a.png"], (), tmp_path, dlib_weights, tmp_path, "cpu"
+        )
         for extra in ({}, {"precision": "bfloat16"})
     )
     assert full[0] == low[0] == ["ok"]
     assert 1e-4 < np.abs(low[1][0] - full[1][0]).max() < 1e-2
-
-
-def test_a_model_that_cannot_lower_its_precision_says_so(embed_job, caplog):
-    content = linear_onnx(["n", 3, 8, 8], {"vector": np.ones((192, 6))})
-    assert "precision" not in embed_job(content, precision="bfloat16").model
-    assert "cannot run in bfloat16" in caplog.text
 
 
 def test_a_gpu_is_never_passed_over_in_silence(monkeypatch, caplog):
@@ -104,7 +92,7 @@ def test_a_gpu_is_never_passed_over_in_silence(monkeypatch, caplog):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(InputError, match="finds no GPU"):
         compute.choose_device("cuda")
-    monkeypatch.setattr("evenface.gpus.visible", lambda: ["0"])
+    monkeypatch.setattr("evenface.faces.gpus.visible", lambda: ["0"])
     with caplog.at_level(logging.WARNING):
         assert compute.choose_device("auto") == "cpu"
     assert "has a GPU that torch cannot use" in caplog.text

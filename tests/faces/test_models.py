@@ -12,9 +12,11 @@ from benchmarks.face_inputs import made_up_photo, random_checkpoint
 from evenface.faces import embed
 from evenface.faces.align import align, crop_for
 from evenface.faces.embed import Embedder
-from evenface.faces.networks import ghostfacenet, magface
+from evenface.faces.networks import magface
 from evenface.faces.records import MODELS
 from tests.faces.samples import face, linear_onnx, scene
+
+pytestmark = pytest.mark.slow
 
 IN_DEEPFACE = {
     "arcface_deepface": "ArcFace",
@@ -123,27 +125,12 @@ def test_ghostfacenet_gets_the_rgb_from_minus_one_to_one_of_its_authors(checkpoi
     assert_same(MODELS["ghostfacenet"], weights, photo, theirs)
 
 
-def test_the_rearranged_ghostfacenet_equals_the_plain_one(checkpoint, monkeypatch):
-    monkeypatch.setitem(embed.BATCH_SIZES, "cpu", 16)
+def test_a_ghostfacenet_vector_does_not_depend_on_its_batch(checkpoint, monkeypatch):
+    monkeypatch.setitem(embed.BATCH_SIZES, "cpu", 4)
     model = MODELS["ghostfacenet"]
-    weights, crops = (
-        checkpoint(model),
-        [np.asarray(made_up_photo(n, (112, 112))) for n in range(16)],
-    )
-    embedder = Embedder(model, weights, "cpu")
-    fast = embedder(crops)
-    assert np.array_equal(embedder(crops[3:]), fast[3:])
-    monkeypatch.setattr(ghostfacenet, "rearranged", lambda network, shape: network)
-    plain = Embedder(model, weights, "cpu")(crops)
-    assert 0 < np.abs(fast - plain).max() < 1e-4 * plain.std(axis=0).mean()
-
-
-@pytest.mark.parametrize("factor", [1.01, np.nan])
-def test_compiled_loops_that_differ_from_torch_are_not_used(factor, monkeypatch, caplog):
-    network = torch.nn.Flatten()
-    monkeypatch.setattr(ghostfacenet, "rearranged", lambda *_: lambda x: factor * network(x))
-    assert ghostfacenet.checked(network, (4, 4)) is network
-    assert "differ from torch" in caplog.text
+    crops = [np.asarray(made_up_photo(n, (112, 112))) for n in range(4)]
+    embedder = Embedder(model, checkpoint(model), "cpu")
+    assert np.array_equal(embedder(crops[3:]), embedder(crops)[3:])
 
 
 @pytest.mark.parametrize("name", FACENETS)

@@ -14,7 +14,7 @@ from tests.faces.samples import linear_onnx
 
 CPU = "CPUExecutionProvider"
 CONTENT = linear_onnx(["n", 3, 8, 8], {"vector": np.random.default_rng(0).normal(size=(192, 6))})
-NETWORKS = MODELS["arcface_mbf"], DETECTORS["retinaface_mobilenet"]
+NETWORKS = MODELS["arcface_mbf"], MODELS["sface"]
 
 
 @pytest.fixture
@@ -62,7 +62,22 @@ def test_a_gpu_that_both_can_use_is_taken_and_never_left(build, caplog):
     assert not onnx_session(Path("m.onnx"), "cuda", CONTENT)._enable_fallback
 
 
+def test_a_session_that_opens_and_cannot_convolve_is_no_gpu(build, monkeypatch):
+    def without_cudnn(*_):
+        raise RuntimeError("libcudnn.so.9: cannot open shared object file")
+
+    assert onnx_runtime.probe("cpu").shape == (1, 1, 6, 6)
+    monkeypatch.setattr(onnxruntime.InferenceSession, "run", without_cudnn)
+    build([CUDA, CPU], [CUDA, CPU])
+    assert device_for(NETWORKS[0], "cuda", "auto") == "cpu"
+
+
+def test_the_small_detector_stays_on_the_cpu(build):
+    build([CUDA, CPU], [CUDA, CPU])
+    assert device_for(DETECTORS["retinaface_mobilenet"], "cuda", "cuda") == "cpu"
+
+
 def test_the_embeddings_record_the_cpu_that_made_them(build, embed_job, monkeypatch):
     build([CPU], [CPU])
-    monkeypatch.setattr("evenface.steps.embed.choose_device", lambda wanted: "cuda")
+    monkeypatch.setattr("evenface.workflow.steps.embed.choose_device", lambda wanted: "cuda")
     assert embed_job(CONTENT, device="auto").model["device"] == "cpu"

@@ -9,10 +9,11 @@ import torch
 from retinaface.model.retinaface_pth_model import RetinaFace
 
 from benchmarks.face_inputs import made_up_photo, randomised, retinaface_seeing
-from evenface.faces import winograd
 from evenface.faces.detect import load_finder
 from evenface.faces.detectors import retinaface_resnet
 from evenface.faces.records import DETECTORS
+
+pytestmark = pytest.mark.slow
 
 DETECTOR = replace(DETECTORS["retinaface"], min_confidence=0.55)
 PHOTOS = [made_up_photo(seed, (128, 96)) for seed in range(3)]
@@ -87,14 +88,3 @@ def test_a_face_does_not_depend_on_its_batch(weights):
     [alone], together = find([PHOTOS[1].copy]), find([photo.copy for photo in PHOTOS])
     assert alone.status == "ok"
     assert np.array_equal(alone.landmarks, together[1].landmarks)
-
-
-@pytest.mark.skipif(not winograd._pays(), reason="the detector uses no tiles on this processor")
-def test_tiled_convolutions_move_no_landmark(weights, monkeypatch):
-    detect = retinaface_resnet.load(DETECTOR, weights, "cpu")
-    monkeypatch.setattr(retinaface_resnet, "LARGE", np.inf)
-    monkeypatch.setattr(winograd, "MIN_TILES", 6)
-    tiled = np.concatenate(detect(np.stack(PHOTOS)))
-    monkeypatch.setattr(winograd, "MIN_TILES", np.inf)
-    direct = np.concatenate(detect(np.stack(PHOTOS)))
-    assert 0 < np.abs(tiled - direct)[:, 4:14].max() < 0.01

@@ -8,7 +8,6 @@ import sys
 import tracemalloc
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -29,8 +28,8 @@ from evenface.faces.landmarks import add_digests, landmark_table
 from evenface.faces.records import DETECTORS, MODELS
 from evenface.faces.store import Store
 from evenface.faces.vectors import vectors_of
-from evenface.files import sha256, stamp
-from evenface.steps import gather_embeddings
+from evenface.util.files import sha256, stamp
+from evenface.workflow.steps import gather_embeddings
 from tests.faces.samples import encoded, face, scene
 
 
@@ -224,7 +223,9 @@ def test_a_file_of_another_version_is_refused(tmp_path):
 def test_only_lower_precision_takes_the_second_version(tmp_path, record, version):
     shard, whole = tmp_path / "shards" / "1-of-1.h5", tmp_path / "embeddings.h5"
     write_embeddings(shard, ["a"], [(np.array([0]), np.ones((1, 4)))], record)
-    job = SimpleNamespace(shards=[shard], embeddings=whole, store=tmp_path / "store")
+    job = gather_embeddings.GatherEmbeddings(
+        shards=[shard], embeddings=whole, store=tmp_path / "store"
+    )
     gather_embeddings.run(job)
     with h5py.File(whole) as h5:
         assert h5.attrs["format_version"] == version

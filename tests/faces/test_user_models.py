@@ -238,7 +238,7 @@ def test_a_file_that_the_hub_lacks_can_be_put_in_place_by_hand(embed, hub, tmp_p
         ("ours", {"std": 0}, "above 0"),
         ("ours", {"mean": 0.5, "std": 0.5}, "Multiply both by 255"),
         ("ours", {"mean": [1, 2]}, "one number, or three"),
-        ("ours", {"weights": "m.h5"}, "ONNX or TorchScript"),
+        ("ours", {"weights": "m.h5"}, "or TorchScript file"),
         ("ours", {"weights": "https://example.org/m.onnx"}, "Download any other file first"),
     ],
 )

@@ -4,6 +4,7 @@ import io
 import os
 import zipfile
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pooch
 import pytest
@@ -30,6 +31,14 @@ def zipped(name):
         archive.writestr("pack/other.onnx", b"other")
         archive.writestr(name, CONTENT)
     return file.getvalue()
+
+
+@pytest.fixture(autouse=True)
+def between_attempts(monkeypatch):
+    """Stands in for pooch's wait. A test may set its `sleep` to mend the server meanwhile."""
+    clock = SimpleNamespace(sleep=lambda seconds: None)
+    monkeypatch.setattr(pooch.core, "time", clock)
+    return clock
 
 
 def load(record, folder):
@@ -64,7 +73,15 @@ def test_a_cut_off_download_leaves_nothing_and_the_next_is_kept(
     server.cut_at = None
     assert locate(weights, tmp_path).read_bytes() == CONTENT
     assert files_in(tmp_path) == [locate(weights, tmp_path)]
-    assert len(server.requests) == 2
+    assert len(server.requests) == 4  # three attempts, and then one
+
+
+def test_a_download_that_is_cut_off_once_is_tried_again(server, tmp_path, between_attempts):
+    server.files["/w"], server.cut_at = CONTENT, 3
+    between_attempts.sleep = lambda seconds: setattr(server, "cut_at", None)
+    weights = Weights("w", (server.address + "/w",), CHECKSUM)
+    assert locate(weights, tmp_path).read_bytes() == CONTENT
+    assert server.requests == ["/w"] * 2
 
 
 def test_an_address_that_fails_or_gives_another_file_is_passed_over(server, tmp_path):
@@ -117,7 +134,7 @@ def test_the_packaged_copy_serves_the_demo_and_a_machine_that_is_offline(
     assert locate(weights, tmp_path, prefer_packaged=True) == dlib_weights
     assert not server.requests
     assert locate(weights, tmp_path).read_bytes() == dlib_weights.read_bytes()
-    assert server.requests == ["/gone"]
+    assert server.requests == ["/gone"] * 3
 
 
 @pytest.mark.parametrize("record", RECORDS.values(), ids=RECORDS)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenface.datasets.records import Photo
+from evenface.data.records import Photo
 from evenface.errors import InputError
 from evenface.facial_hair.areas import PROBABILITIES, at_confidence
 from evenface.facial_hair.beard_table import read_beard_areas

@@ -3,14 +3,20 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from evenface.data.formats import demo_beards
+from evenface.data.settings import DatasetSettings
 from evenface.faces.align import template_points
-from evenface.facial_hair import demo, demo_photos, labels, logic, metrics
-from evenface.facial_hair.painting import paint, random_style
+from evenface.facial_hair import demo_photos, labels, logic, metrics, settings
+from evenface.facial_hair.demo_photos import paint, random_style
 
 
 def test_nobody_is_in_two_splits_or_both_trained_on_and_studied():
-    studied = {int(photo.identity[1:]) for photo in demo.read({}).photos}
-    people = [*studied, *demo.UNSHAVEN, *(p for split in demo.TRAINING.values() for p in split)]
+    studied = {
+        int(photo.identity[1:])
+        for photo in demo_beards.read(DatasetSettings(format="demo_beards")).photos
+    }
+    trained = [person for split in demo_beards.TRAINING.values() for person in split]
+    people = [*studied, *demo_beards.UNSHAVEN, *trained]
     assert sorted(people) == list(range(1, 41))
 
 
@@ -29,16 +35,20 @@ def test_paint_lies_where_the_labels_say():
 
 
 def test_the_training_set_reads_as_fh37k_with_valid_labels(tmp_path, monkeypatch):
-    monkeypatch.setattr("evenface.datasets.demo.PHOTOS_EACH", 1)
+    monkeypatch.setattr("evenface.data.formats.demo.PHOTOS_EACH", 1)
     demo_photos.write_training_set(tmp_path)
-    photos = labels.read_labels(demo.training_files(tmp_path))
+    photos = labels.read_labels(settings.Variant(**settings.training_files(tmp_path)))
     assert [len(labels.present(photos, split)) for split in labels.SPLITS] == [126, 12, 24]
     assert all(Path(photo.file).parent.name == photo.split for photo in photos)
     assert not logic.failed(metrics.label_matrix(photos)).any()
 
 
 def test_a_studied_photo_is_the_same_each_time_and_a_damaged_one_has_no_area(tmp_path):
-    photos = [photo for photo in demo.read({}).photos if photo.identity == "s8"]
+    photos = [
+        photo
+        for photo in demo_beards.read(DatasetSettings(format="demo_beards")).photos
+        if photo.identity == "s8"
+    ]
     truth = demo_photos.write_photos(photos, tmp_path / "a")
     demo_photos.write_photos(photos[2:3], tmp_path / "b")
     assert (tmp_path / "a/s8/3.pgm").read_bytes() == (tmp_path / "b/s8/3.pgm").read_bytes()

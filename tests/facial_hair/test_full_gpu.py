@@ -1,6 +1,7 @@
 """Training in a memory of limited size, which stands in for a full GPU."""
 
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 import torch
@@ -37,7 +38,7 @@ def memory(monkeypatch, limit=float("inf"), from_epoch=1):
 
 @pytest.mark.parametrize("from_epoch", [1, 2])
 def test_a_full_gpu_changes_no_weight(small, tmp_path, monkeypatch, caplog, from_epoch):
-    small |= {"batch_size": 6}
+    small = replace(small, batch_size=6)
     with memory(monkeypatch) as ample:
         expected, history, _ = fit(small, tmp_path / "ample")
     with memory(monkeypatch, 0.8 * max(ample), from_epoch):

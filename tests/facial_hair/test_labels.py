@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import evenface
 from evenface.errors import InputError
 from evenface.facial_hair import labels, logic, metrics
 from evenface.facial_hair.labels import read_labels
+from evenface.facial_hair.settings import Variant
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +21,7 @@ def published(shared_data, tmp_path_factory):
     for name in pd.read_csv(partition).groupby("partition").head(2)["image_id"]:
         (folder / name).touch()
     annotations = partition.with_name("facial_hair_annotations.csv")
-    return read_labels({"images": folder, "annotations": annotations, "partition": partition})
+    return read_labels(Variant(images=folder, annotations=annotations, partition=partition))
 
 
 def test_three_of_the_published_rows_are_faulty(published):
@@ -46,21 +48,21 @@ def test_the_published_labels_give_the_papers_splits_and_table_6(published, shar
 @pytest.mark.parametrize("saved_as", ["semicolons", "xlsx"])
 def test_files_as_users_save_them_read_the_same(small, tmp_path, saved_as):
     clean = read_labels(small)
-    table = pd.read_csv(small["annotations"], index_col=0)
+    table = pd.read_csv(small.annotations, index_col=0)
     table = table.iloc[::-1, ::-1].rename(columns=str.upper)
     if saved_as == "xlsx":
         table.astype(bool).rename(columns={"FALSE": False}).to_excel(file := tmp_path / "a.xlsx")
     else:
         text = table.astype(float).to_csv(sep=";", decimal=",", lineterminator="\r\n")
         (file := tmp_path / "a.csv").write_text(f"Labels\r\n\r\n{text}\r\n", "utf-8-sig")
-    parts = pd.read_csv(small["partition"], dtype=str).replace({"0": "Train", "1": "VAL"})
-    parts.to_csv(small["partition"], sep="\t", index=False)
-    assert read_labels(small | {"annotations": file}) == clean
+    parts = pd.read_csv(small.partition, dtype=str).replace({"0": "Train", "1": "VAL"})
+    parts.to_csv(small.partition, sep="\t", index=False)
+    assert read_labels(replace(small, annotations=file)) == clean
 
 
 def test_photos_may_lie_side_by_side_and_the_partition_decides(small):
     before = read_labels(small)
-    folder = Path(small["images"])
+    folder = Path(small.images)
     (folder / "train/000000.png").rename(folder / "000000.png")
     (folder / "train/000001.png").rename(folder / "test/000001.png")
     after = read_labels(small)
@@ -81,21 +83,22 @@ def test_photos_may_lie_side_by_side_and_the_partition_decides(small):
     ],
 )
 def test_bad_files_are_refused_with_the_cause(small, key, old, new, message):
-    file = Path(small[key])
+    file = Path(getattr(small, key))
     file.write_text(file.read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         read_labels(small)
 
 
 def test_given_weights_need_the_test_photos_only(small):
-    for file in Path(small["images"]).glob("train/*"):
+    for file in Path(small.images).glob("train/*"):
         file.unlink()
     with pytest.raises(InputError, match="holds 0 of the 12 photos of the train split"):
         read_labels(small)
-    assert len(labels.present(read_labels(small | {"weights": "w"}), "test")) == 4
+    assert len(labels.present(read_labels(replace(small, weights="w")), "test")) == 4
 
 
-def test_what_the_snakefile_loads_needs_no_installed_package():
-    code = "from evenface.facial_hair import beard_table, demo, labels, settings"
+def test_what_the_snakefile_loads_needs_numpy_alone():
+    code = "import sys; sys.modules.update(pandas=None, pyarrow=None, scipy=None, torch=None); "
+    code += "from evenface.facial_hair import beard_table, labels, settings"
     root = Path(evenface.__file__).parents[1]
-    assert subprocess.run([sys.executable, "-S", "-c", code], cwd=root).returncode == 0
+    assert subprocess.run([sys.executable, "-c", code], cwd=root).returncode == 0

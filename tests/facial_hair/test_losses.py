@@ -7,11 +7,11 @@ from torchvision.ops import sigmoid_focal_loss
 from evenface.facial_hair import logic
 from evenface.facial_hair.attributes import ATTRIBUTES, EXCLUSIVE, REQUIRES
 from evenface.facial_hair.losses import Loss, moon_weights
-from evenface.facial_hair.settings import DEFAULTS, LOSSES
+from evenface.facial_hair.settings import LOSSES, Variant
 
 
 def loss(name, shares=None, **changes):
-    return Loss(DEFAULTS | {"loss": name} | changes, np.full(22, 0.5) if shares is None else shares)
+    return Loss(Variant(loss=name, **changes), np.full(22, 0.5) if shares is None else shares)
 
 
 @pytest.fixture

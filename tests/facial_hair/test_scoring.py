@@ -12,8 +12,10 @@ from evenface.facial_hair import labels
 from evenface.facial_hair.framing import FRAMINGS, Framing, measure
 from evenface.facial_hair.scoring import score
 from evenface.facial_hair.weights_file import load_classifier
-from evenface.files import sha256
+from evenface.util.files import sha256
 from tests.facial_hair.toy import SIDE
+
+pytestmark = pytest.mark.slow
 
 TOY_FRAMING = Framing(SIDE, SIDE, ((10, 12), (22, 12), (16, 18), (11, 24), (21, 24)))
 
@@ -49,14 +51,14 @@ def test_the_measured_framing_moves_with_the_faces(tmp_path):
 
 
 def test_photos_without_faces_are_taken_as_celebas_with_a_warning(small, caplog):
-    assert measure(list(Path(small["images"]).glob("val/*"))) == FRAMINGS["celeba"]
+    assert measure(list(Path(small.images).glob("val/*"))) == FRAMINGS["celeba"]
     assert "Only 0 of 4 training photos show a face" in caplog.text
 
 
 @pytest.fixture(scope="module")
 def classifier(trained):
     loaded = load_classifier(trained[0], "cpu")
-    loaded.record = replace(loaded.record, framing=TOY_FRAMING)
+    loaded.record = replace(loaded.record, framing=TOY_FRAMING, temperature=None)
     return loaded
 
 
@@ -89,7 +91,7 @@ def test_a_photos_score_does_not_depend_on_the_others_or_on_threads(faces, class
 
 
 def test_ready_crops_are_classified_as_they_are_with_a_warning(faces, toy, classifier, caplog):
-    files = [Path(toy["images"], "test", name) for name in faces["path"]]
+    files = [Path(toy.images, "test", name) for name in faces["path"]]
     ready = faces.assign(
         file=files, sha256=[*map(sha256, files)], **dict.fromkeys(LANDMARKS, np.nan)
     )

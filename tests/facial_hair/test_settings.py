@@ -7,7 +7,7 @@ import yaml
 from evenface.config.parse import typed
 from evenface.errors import InputError
 from evenface.facial_hair import settings
-from tests.workflow.runs import ROOT
+from tests.end_to_end.runs import ROOT
 
 FILES = {"images": "photos", "annotations": "a.csv", "partition": "p.csv"}
 
@@ -20,27 +20,27 @@ def variants(given):
 
 def test_the_default_is_every_loss_in_the_papers_setting():
     found = variants(FILES)
-    assert [variant["loss"] for variant in found.values()] == list(settings.LOSSES)
+    assert [variant.loss for variant in found.values()] == list(settings.LOSSES)
     paper = {"backbone": "resnet50", "size": 224, "batch_size": 256, "learning_rate": 0.001}
-    assert paper.items() <= found["lcp"].items()
+    assert paper.items() <= found["lcp"].as_json().items()
 
 
 def test_a_variant_overrides_only_what_it_names():
     own = {"lcp": {}, "scratch": {"loss": "bce", "pretrained": "no"}}
     found = variants(FILES | {"epochs": "7", "variants": own})
-    assert [(v["loss"], v["pretrained"], v["epochs"]) for v in found.values()] == [
+    assert [(v.loss, v.pretrained, v.epochs) for v in found.values()] == [
         ("lcp", True, 7),
         ("bce", False, 7),
     ]
 
 
 def test_weights_need_no_loss():
-    assert variants(FILES | {"weights": "w.safetensors"})["given"]["weights"] == "w.safetensors"
+    assert variants(FILES | {"weights": "w.safetensors"})["given"].weights == "w.safetensors"
 
 
 def test_the_demo_reads_the_painted_set():
     found = variants(yaml.safe_load((ROOT / "config.yaml").read_text())["facial_hair"]["train"])
-    assert found["lcp_soft"]["partition"] == "painted/label_partition.csv"
+    assert found["lcp_soft"].partition == "painted/label_partition.csv"
 
 
 @pytest.mark.parametrize(

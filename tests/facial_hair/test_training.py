@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +17,17 @@ from evenface.errors import InputError
 from evenface.facial_hair import labels, logic, metrics, training
 from evenface.facial_hair.checkpoint import Checkpoint
 from evenface.facial_hair.photos import read_batch
-from evenface.facial_hair.settings import LOSSES
+from evenface.facial_hair.settings import DEFAULTS, LOSSES
 from evenface.facial_hair.weights_file import load_classifier, read_tensors
 from tests.facial_hair.toy import SIDE, fit, write_toy_set
+from tests.stored_files.history import unpack
+
+pytestmark = pytest.mark.slow
 
 KILLED_IN_EPOCH_3 = """
 import json, os, signal, sys
 from pathlib import Path
-from evenface.facial_hair import training
+from evenface.facial_hair import settings, training
 from tests.facial_hair.toy import fit
 
 validate, calls = training._validate, []
@@ -33,7 +37,7 @@ def die(*arguments):
         os.kill(os.getpid(), signal.SIGKILL)
     return validate(*arguments)
 training._validate = die
-fit(json.loads(sys.argv[1]), Path(sys.argv[2]))
+fit(settings.Variant(**json.loads(sys.argv[1])), Path(sys.argv[2]))
 """
 
 
@@ -125,17 +129,19 @@ def test_the_authors_choice_of_epoch_and_schedule(small, tmp_path, monkeypatch):
 
 def test_the_test_split_has_no_say_and_the_seed_has(small, tmp_path):
     first, *_ = fit(small, tmp_path / "a")
-    for file in Path(small["images"]).glob("test/*"):
+    for file in Path(small.images).glob("test/*"):
         file.write_bytes(b"")
     assert same_weights(first, fit(small, tmp_path / "b")[0])
     assert not same_weights(first, fit(small, tmp_path / "c", seed=1)[0])
 
 
 def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(small, tmp_path, epochs_run):
-    variant = small | {"epochs": 4, "batch_size": 4}
+    variant = replace(small, epochs=4, batch_size=4)
     root = Path(evenface.__file__).parents[2]
     code = f"import sys; sys.path.insert(0, 'workflow_scripts')\n{KILLED_IN_EPOCH_3}"
-    killed = subprocess.run([sys.executable, "-c", code, json.dumps(variant), tmp_path], cwd=root)
+    killed = subprocess.run(
+        [sys.executable, "-c", code, json.dumps(variant.as_json()), tmp_path], cwd=root
+    )
     assert killed.returncode == -signal.SIGKILL
     assert not (tmp_path / "weights.safetensors").exists()
     resumed, history, _ = fit(variant, tmp_path)
@@ -143,7 +149,51 @@ def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(small, tmp_path, epoch
     unbroken, expected, _ = fit(variant, tmp_path / "unbroken")
     pd.testing.assert_frame_equal(history, expected, check_exact=True)
     assert same_weights(resumed, unbroken)
-    assert not list((tmp_path / "state").iterdir())
+
+
+def test_a_finished_training_is_not_repeated(small, tmp_path, epochs_run):
+    """After an upgrade, Snakemake deletes the weights and starts the job again."""
+    weights, history, _ = fit(small, tmp_path)
+    content = weights.read_bytes()
+    weights.unlink()
+    _, again, _ = fit(small, tmp_path)
+    assert epochs_run == [1, 2]
+    assert weights.read_bytes() == content  # stored beard areas are keyed on its checksum
+    pd.testing.assert_frame_equal(again, history, check_exact=True)
+
+
+STOPPED_AFTER_EPOCH_1 = """
+import json, os, sys
+from pathlib import Path
+from evenface.facial_hair import settings
+from evenface.facial_hair.checkpoint import Checkpoint
+from tests.facial_hair.toy import fit
+
+save = Checkpoint.save
+Checkpoint.save = lambda *arguments: (save(*arguments), os._exit(0))
+fit(settings.variants(json.loads(sys.argv[1]))["bce"], Path(sys.argv[2]))
+"""
+
+
+@pytest.mark.parametrize("commit", ["e248609", "6789694"])
+def test_a_checkpoint_of_an_earlier_release_resumes(small, tmp_path, epochs_run, commit):
+    try:
+        release = unpack(tmp_path / "release", commit)
+    except OSError as error:
+        pytest.skip(f"the git history, with the release {commit}, is not at hand: {error}")
+    # Only what a config would state: each release fills in its own defaults.
+    given = {key: value for key, value in small.as_json().items() if value != DEFAULTS.get(key)}
+    code = f"import sys; sys.path.insert(0, 'workflow_scripts')\n{STOPPED_AFTER_EPOCH_1}"
+    subprocess.run(
+        [sys.executable, "-c", code, json.dumps(given), tmp_path], cwd=release, check=True
+    )
+    weights, history, _ = fit(small, tmp_path)
+    assert history["epoch"].tolist() == [1, 2]
+    # It keeps that release's confidence and format, on a further run too, until asked otherwise.
+    assert read_tensors(weights)[1]["version"] == 1
+    assert load_classifier(fit(small, tmp_path)[0], "cpu").record.temperature is None
+    assert load_classifier(fit(small, tmp_path, confidence="fitted")[0], "cpu").record.temperature
+    assert epochs_run == [2]
 
 
 @pytest.mark.parametrize("change", ["settings", "photo"])
@@ -158,14 +208,14 @@ def test_a_checkpoint_of_another_run_is_not_used(small, tmp_path, monkeypatch, e
         patch.setattr(Checkpoint, "save", save_and_stop)
         fit(small, tmp_path)
     if change == "photo":
-        first, second, *_ = Path(small["images"]).glob("train/*")
+        first, second, *_ = Path(small.images).glob("train/*")
         first.write_bytes(second.read_bytes())
     fit(small, tmp_path, **({"learning_rate": 0.02} if change == "settings" else {}))
     assert epochs_run == [1, 1, 2]
 
 
 def test_absent_and_unreadable_photos_are_counted(small, tmp_path):
-    folder = Path(small["images"])
+    folder = Path(small.images)
     for name in ("train/000000.png", "train/000001.png", "val/000012.png"):
         (folder / name).unlink()
     (folder / "train/000002.png").write_bytes(b"no photo")
@@ -184,7 +234,7 @@ def test_mixed_precision_stays_near_float32(small, tmp_path):
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 def test_a_classifier_trained_on_cuda_serves_on_the_cpu(toy, tmp_path):
-    variant, weights = toy | {"epochs": 12}, tmp_path / "weights.safetensors"
+    variant, weights = replace(toy, epochs=12), tmp_path / "weights.safetensors"
     training.train(variant, labels.read_labels(variant), weights, tmp_path, device="cuda")
     logits, truth = logits_of(weights, variant, "test")
     assert (logic.likeliest(logits) == truth).mean() > 0.95
@@ -197,6 +247,20 @@ def test_pretrained_weights_in_weights_dir_are_the_starting_point(small, tmp_pat
     assert torch.allclose(
         read_tensors(weights)[0]["conv1.0.weight"], start["conv1.0.weight"], 0, 1e-6
     )
+
+
+def test_the_hub_is_not_asked_about_weights_that_it_has_given(small, tmp_path, monkeypatch):
+    hub = timm.get_pretrained_cfg("test_resnet").hf_hub_id
+    cached = tmp_path / "hub" / f"models--{hub.replace('/', '--')}"
+    for folder in "refs", "snapshots/abc":
+        (cached / folder).mkdir(parents=True)
+    (cached / "refs/main").write_text("abc")
+    start = timm.create_model("test_resnet").state_dict()
+    save_file(start, cached / "snapshots/abc/model.safetensors")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("timm.models._hub.hf_hub_download", lambda *_, **__: pytest.fail("asked"))
+    network = training.starting_point(replace(small, pretrained=True), tmp_path)
+    assert torch.equal(network.state_dict()["conv1.0.weight"], start["conv1.0.weight"])
 
 
 @pytest.mark.parametrize(

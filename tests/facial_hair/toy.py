@@ -1,10 +1,12 @@
 """A training set in FH37K's layout, in which each attribute lights one row of the photo."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from PIL import Image
 
-from evenface.facial_hair import demo, logic, settings
+from evenface.facial_hair import logic, settings
 from evenface.facial_hair.attributes import HEADERS
 from evenface.facial_hair.labels import SPLITS, read_labels
 
@@ -23,7 +25,7 @@ def write_toy_set(folder, sizes, doubt=0.0):
         pixels = rng.uniform(50, 90, (SIDE, SIDE))
         pixels[5:27] += 100 * rng.normal(row, doubt)[:, None]
         Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / SPLITS[part] / name)
-    files = demo.training_files(folder)
+    files = settings.training_files(folder)
     index = pd.Index(names, name="image_id")
     pd.DataFrame(labels.astype(int), index, list(HEADERS.values())).to_csv(files["annotations"])
     pd.DataFrame({"partition": parts}, index)[::-1].to_csv(files["partition"])
@@ -35,7 +37,7 @@ def write_toy_set(folder, sizes, doubt=0.0):
 def fit(variant, folder, **changes):
     from evenface.facial_hair.training import train
 
-    variant = variant | changes
+    variant = replace(variant, **changes)
     weights = folder / "weights.safetensors"
     photos = read_labels(variant)
     return weights, *train(variant, photos, weights, folder / "state", weights_dir=folder)

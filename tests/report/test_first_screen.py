@@ -1,11 +1,9 @@
-"""The four answers, the first screen and the brief, on scores whose gaps are planted."""
+"""The four answers, the first screen and the brief, mostly from stated rates."""
 
 import datetime
 import html
 import io
-import json
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,32 +11,26 @@ import pytest
 from pypdf import PdfReader
 
 import evenface
+from evenface.exhibits.findings import GateSettings
+from evenface.exhibits.threshold_text import shortened
 from evenface.report.brief import brief
-from evenface.report.front import front_of
+from evenface.report.first_screen import first_screen_of
 from evenface.report.page import render
-from evenface.report.thresholds import shortened
-from evenface.verdict.beard_answers import Beards
-from evenface.verdict.summary import summarise
-from evenface.wording import QUESTIONS, one_in
+from evenface.report.settings import ReportSettings
+from evenface.report.summary import summarise
+from evenface.util.wording import QUESTIONS, one_in
+from tests.report.small_results import Rates, study
 
 MARKUP, GREEK, CHINESE = "<b>{nb}</b> **x**", "Ελληνικά", "中文组"
 LONG = "People who enrolled at a branch office with an older passport scanner, " * 4
 
 
-def scores(shifts, pairs=1500):
-    """Each group's impostor scores are raised by its shift."""
-    rng, same = np.random.default_rng(0), np.arange(2 * pairs) % 2
-    return pd.concat(
-        pd.DataFrame({"group": group, "same": same}).assign(
-            score=rng.normal(size=len(same)) + np.where(same, 4.5, shift)
-        )
-        for group, shift in shifts.items()
-    )
-
-
-def measure(table, **keys):
-    quick = {"calibrators": [], "resamples": 100, "target_fmr": [0.01], "folds": 2}
-    return evenface.measure(table, **quick | keys)
+def first_screen(*studies, gate=None, **report):
+    """Return the `FirstScreen` and the summary that it is made from."""
+    gate = gate and GateSettings.of(gate)
+    summary = summarise(studies, gate)
+    settings = ReportSettings(**{"title": "A test"} | report)
+    return first_screen_of(settings, summary, studies), summary
 
 
 def page_of(front, summary):
@@ -55,18 +47,6 @@ def words(pages):
     return " ".join(" ".join(page.extract_text() for page in pages).split())
 
 
-@pytest.fixture(scope="module")
-def gap():
-    table = scores({GREEK: 0, MARKUP: 1.2})
-    report = {"system": "Система 4.2", "population": f"Customers, {CHINESE}"}
-    return table, measure(table, calibrators=["beta", "gst"], report=report)
-
-
-@pytest.fixture(scope="module")
-def equal():
-    return measure(scores({"a": 0, "b": 0}))
-
-
 def test_one_in_is_within_a_tenth_of_the_rate():
     examples = [one_in(rate) for rate in (0, 0.025, 0.00002, 0.3, 1)]
     assert examples == ["none", "1 in 40", "1 in 50,000", "3 in 10", "10 in 10"]
@@ -77,67 +57,74 @@ def test_one_in_is_within_a_tenth_of_the_rate():
         assert part / whole == pytest.approx(rate, rel=0.1)
 
 
-def test_the_answers_name_the_planted_group_with_its_counted_rate(gap):
-    table, found = gap
-    answers = found.summary["answers"]
+def test_from_scores_the_answers_name_the_planted_group_with_its_counted_rate():
+    rng, same = np.random.default_rng(0), np.arange(3000) % 2
+    table = pd.concat(
+        pd.DataFrame({"group": group, "same": same}).assign(
+            score=rng.normal(size=len(same)) + np.where(same, 4.5, shift)
+        )
+        for group, shift in {GREEK: 0, MARKUP: 1.2}.items()
+    )
+    people = np.arange(len(table))
+    table = table.assign(identity_a=people, identity_b=people + len(table) * (1 - table["same"]))
+    keys = {"calibrators": ["beta", "gst"], "resamples": 100, "target_fmr": [0.01], "folds": 2}
+    answers = evenface.measure(table, **keys).summary["answers"]
     impostors = table[table["same"] == 0]
     threshold = np.sort(impostors["score"])[-31]  # 1% of 3,000 lie above it
     rate = (impostors.loc[impostors["group"] == MARKUP, "score"] > threshold).mean()
     assert f"'{MARKUP}' are mistaken for someone else most often" in answers["who"]
     assert f"In '{MARKUP}', 1 in {round(1 / rate)} comparisons" in answers["how_much"]
-    assert "cannot show" in answers["details"]["why"]
-    assert answers["fix"]["calibrator"] == "gst"
-    assert "rejects more people" in answers["what_to_do"]
+    assert answers["why"] == "This test does not show why."
+    assert answers["fix"] is None
     assert all(answers[key].count(". ") == 0 and answers[key].endswith(".") for key in QUESTIONS)
 
 
-def test_nobody_is_named_without_a_gap_and_nothing_is_called_fair(equal):
-    answers = equal.summary["answers"]
-    assert answers["named"] == []
-    assert answers["who"].startswith("No group is shown")
-    assert "does not prove" in answers["details"]["who"]
-    assert "1 in 100" in answers["how_much"]
-
-
 @pytest.mark.parametrize(
-    ("table", "who", "what_to_do"),
+    ("rates", "who", "what_to_do"),
     [
-        (scores({"a": 0, "b": 0.3}, 40), "too small", "Test more"),
-        (scores({"a": 0}).drop(columns="group"), "nobody into a group", "at least two groups"),
+        (Rates({"a": 0.005, "b": 0.015}, supported=False), "too small", "Test more"),
+        (Rates({"unknown": 0.01}), "nobody into a group", "at least two groups"),
     ],
 )
-def test_a_study_that_compares_nothing_says_so(table, who, what_to_do):
-    found = measure(table)
-    answers = found.summary["answers"]
-    assert who in answers["who"]
-    assert what_to_do in answers["what_to_do"]
-    assert "cannot say" in answers["why"]
-    assert len(pages_of(found._front())) == 2
+def test_a_study_that_compares_nothing_says_so(rates, who, what_to_do):
+    front, _ = first_screen(study(rates))
+    assert who in front.answers.who.text
+    assert what_to_do in front.answers.what_to_do.text
+    assert "cannot say" in front.answers.why.text
+    assert len(pages_of(front)) == 2
+
+
+def test_a_run_without_error_rates_has_a_brief_too():
+    assert len(pages_of(first_screen()[0])) == 2
 
 
 def test_a_group_that_mostly_gets_no_score_is_named():
-    table = scores({"a": 0, "b": 0}).reset_index(drop=True)
-    table.loc[(table["group"] == "b") & (table.index % 20 < 14), "score"] = -99
-    found = measure(table, failed_scores=[-99])
-    assert "'b' are left without any result" in found.summary["answers"]["who"]
-    assert "7 in 10" in found.summary["answers"]["how_much"]
-    assert found._front().panels[0].bars[0][:2] == ("b", "7 in 10")
+    front, _ = first_screen(study(Rates({"a": 0.01, "b": 0.01}, failed={"b": 0.7})))
+    assert "'b' are left without any result" in front.answers.who.text
+    assert "70% of" in front.answers.how_much.text
+    assert front.evidence.panels[0].bars[0][:2] == ("b", "70% ✗")
 
 
-def test_a_failed_gate_leads_and_then_a_gap(gap, equal):
-    studies = [replace(equal._results, dataset="even"), replace(gap[1]._results, dataset="uneven")]
-    assert summarise(studies, {}, None)["answers"]["dataset"] == "uneven"
-    gate = {"max_fmr": 0.0001, "calibrator": "raw", "judge_on": "estimate"}
-    summary = summarise(studies, {}, gate) | {"warnings": []}
-    assert summary["answers"]["what_to_do"].startswith("Do not release it yet")
-    front = front_of(equal._config | {"gate": gate}, summary, studies)
+def test_a_failed_gate_leads_and_only_several_studies_are_named_in_its_checks():
+    studies = [study(Rates({"a": 0.01, "b": 0.01}), dataset=name) for name in ("x", "y")]
+    front, _ = first_screen(*studies, gate={"max_fmr": 0.0001})
+    assert front.answers.what_to_do.text.startswith("Do not release it yet")
     assert "first that fails the gate" in front.lead
     assert len(front.others) == 1
-    assert "the gate failed" in words(pages_of(front))
+    assert "The gate failed" in words(pages_of(front))
+    assert front.gate.lines[0][1].startswith("Model m on x, at an overall FMR of 1%: the limit")
+    alone, _ = first_screen(studies[0], gate={"max_fmr": 0.0001})
+    assert alone.gate.lines[0][1].startswith("At an overall FMR of 1%: the limit")
 
 
-def test_page_and_brief_hold_the_answers_and_users_text_as_text(gap):
-    front, summary = gap[1]._front(), gap[1].summary
+def test_page_and_brief_hold_the_answers_and_users_text_as_text():
+    before, after = {GREEK: 0.002, MARKUP: 0.018}, {GREEK: 0.01, MARKUP: 0.01}
+    results = study(
+        Rates(before), Rates(before, calibrator="beta"), Rates(after, calibrator="level")
+    )
+    front, summary = first_screen(results, system="Система 4.2", population=f"Customers, {CHINESE}")
+    assert front.evidence.tables[-1].table.name == "fix"
+    answers = [answer.text for answer in summary.answers.by_question.values()]
     page, pages = page_of(front, summary), pages_of(front)
     assert "<b>{nb}" not in page
     assert "<script" not in page
@@ -145,8 +132,8 @@ def test_page_and_brief_hold_the_answers_and_users_text_as_text(gap):
     shown = " ".join(html.unescape(re.sub("<[^>]+>", "", body)).split())
     today = f"{datetime.date.today():%B %Y}"
     for text in (shown, words(pages)):
-        for own in (*map(summary["answers"].get, QUESTIONS), GREEK, "Система 4.2", today):
-            assert own in text
+        for expected in (*answers, GREEK, "Система 4.2", today):
+            assert expected in text
         assert not re.search(r"\d{9}|resampling people", text)
     assert len(pages) == 2
     # Without a font for them, such characters are the page's actual text.
@@ -155,43 +142,33 @@ def test_page_and_brief_hold_the_answers_and_users_text_as_text(gap):
 
 
 def test_many_long_names_stay_on_two_pages():
-    shifts = {f"{LONG}{number}": 1.5 * (number == 7) for number in range(12)}
+    results = study(
+        Rates({f"{LONG}{number}": 0.08 if number == 7 else 0.004 for number in range(12)})
+    )
     report = dict.fromkeys(("title", "system", "population"), LONG * 9)
-    found = measure(scores(shifts, 300), report=report, gate={"max_fmr": 0.01, "max_fnmr": 0.01})
-    front, heights = found._front(), []
+    front, summary = first_screen(results, gate={"max_fmr": 0.01, "max_fnmr": 0.01}, **report)
+    heights = []
     pages = pages_of(front)
     for page in pages:
         page.extract_text(visitor_text=lambda text, _, at, *__: heights.append((at[5], text)))
     assert len(pages) == 2
-    assert "2 more groups" in words(pages)
     low = [text for height, text in heights if 0 < height < 45 and text.strip()]
     assert low
     assert all("evenface" in text or "Page" in text for text in low)
-    assert front.panels[0].bars[0].label == f"{LONG}7"
-    assert page_of(front, found.summary).count('<th scope="row"') == 13
+    assert front.evidence.panels[0].bars[0].label == f"{LONG}7"
+    assert page_of(front, summary).count('<th scope="row"') == 13
 
 
-def test_a_beard_study_alone_leads(equal):
-    rates = pd.DataFrame(
-        [
-            (group, category, fmr, fmr / 1.3, fmr * 1.3)
-            for group, own in (("a", (0.01, 0.01, 0.01)), ("b", (0.01, 0.2, 0.05)))
-            for category, fmr in zip(("CS-CS", "S2S-S2S", "all"), own, strict=True)
-        ],
-        columns=["group", "category", "fmr", "ci_low", "ci_high"],
-    ).assign(supported=1, threshold=0.4, pairs=9000, genuine=0, fnmr_supported=0)
-    rates[["fnmr", "fnmr_low", "fnmr_high"]] = np.nan
-    beards = [Beards("men", "ours", "beards", "a", 0.01, rates)]
-    summary = summarise([], {}, None, beards=beards) | {"warnings": []}
-    json.dumps(summary, allow_nan=False)
-    answers = summary["answers"]
-    assert "'b'" in answers["who"]
-    assert "a full beard on both" in answers["who"]
-    assert "1 in 5" in answers["how_much"]
-    assert "1 in 100" in answers["why"]
-    assert answers["who"] in words(pages_of(front_of(equal._config, summary, [], beards)))
-    nothing = summarise([], {}, None) | {"warnings": []}
-    assert len(pages_of(front_of(equal._config, nothing, []))) == 2
+@pytest.mark.parametrize(
+    "report",
+    [{}, {"system": "Matcher 4.2"}, {"system": LONG * 9}, {"names": {"dlib_resnet": "Matcher"}}],
+)
+def test_page_and_brief_name_the_model_that_ran(report):
+    ran = study(Rates({"a": 0.01, "b": 0.01}), model="dlib_resnet")
+    front, summary = first_screen(ran, **report)
+    page = page_of(front, summary)
+    assert "dlib_resnet" in page[page.index("<header>") : page.index("</header>")]
+    assert "dlib_resnet" in words(pages_of(front)[:1])
 
 
 def test_a_shortened_threshold_decides_every_pair_alike():
@@ -201,3 +178,18 @@ def test_a_shortened_threshold_decides_every_pair_alike():
         short = float(shortened(point))
         assert len(shortened(point)) <= 14
         assert (values > short).sum() == (values >= short).sum() == (values > low).sum()
+
+
+def test_a_gate_of_many_checks_shows_each_outcome_in_a_few_lines_at_one_threshold():
+    fnmr = {f"group {number}": 0.2 if number < 9 else 0.02 for number in range(20)}
+    results = study(*(Rates(dict.fromkeys(fnmr, at), fnmr, target=at) for at in (0.001, 0.01)))
+    points = results.operating_points
+    small = points["group"] == "group 19"
+    points.loc[small, [name for name in points if name.startswith("fnmr") and "high" in name]] = 0.5
+    points.loc[small, [name for name in points if name.endswith("supported")]] = 0
+    front, _ = first_screen(results, gate={"max_fnmr": 0.15})
+    assert front.gate.counts.endswith("18 broken, 2 unproven and 22 kept.")
+    assert [outcome for outcome, _ in front.gate.lines] == ["broken", "unproven"]
+    assert all("FMR of 0.1%" in text for _, text in front.gate.lines)
+    assert len(front.gate.more) == 2
+    assert "'group 19'" in words(pages_of(front))

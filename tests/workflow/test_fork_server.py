@@ -6,14 +6,14 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
 
-from evenface.workflow.warm import Server, variables_of
-from tests.workflow.runs import environment
+from evenface.workflow.fork_server import Server, variables_of
+from tests.end_to_end.runs import environment
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="jobs are forked on Linux alone")
 
@@ -33,7 +33,7 @@ def run(job: Job):
     exec(job.code)
 """
 # Puts the made-up step among the package's own, also in a process that starts afresh.
-HOOK = "import evenface.steps; evenface.steps.__path__.append({!r})"
+HOOK = "import evenface.workflow.steps; evenface.workflow.steps.__path__.append({!r})"
 
 
 class Run:
@@ -44,15 +44,15 @@ class Run:
         path = f"export PATH={environment()['PATH']} ACTIVATED=yes; "
         self.server = Server(lambda run: path + run.replace("=", f"={folder}:", 1), ahead)
 
-    def job(self, code, threads=1, modules=(), watched=nullcontext, name="job"):
+    def job(self, code, threads=1, modules=(), name="job"):
         """Return how it ended, and its log."""
         settings, log = self.folder / f"{name}.json", self.folder / f"{name}.log"
         content = {"settings": {"code": code}, "paths": {}, "in_manifest": []}
         settings.write_text(json.dumps(content | {"manifest": f"{name}.manifest"}))
         arguments = [str(self.folder), "probe", str(settings), str(threads)]
         variables = variables_of(threads, str(self.folder))
-        modules = ["evenface.steps.probe", *modules]
-        return self.server.run(arguments, log, modules, variables, watched), log.read_text()
+        modules = ["evenface.workflow.steps.probe", *modules]
+        return self.server.run(arguments, log, modules, variables), log.read_text()
 
 
 @pytest.fixture(scope="module")
@@ -166,4 +166,4 @@ def test_the_server_and_its_jobs_end_with_the_run(tmp_path, interrupt):
         printed, said = process.communicate(timeout=120)
     assert not job.is_running()
     if interrupt:
-        assert (int(printed), b"KeyboardInterrupt" in said) == (-signal.SIGINT, True)
+        assert (int(printed), b"Traceback" in said) == (-signal.SIGINT, False)

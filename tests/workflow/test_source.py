@@ -5,13 +5,16 @@ import shutil
 
 import pytest
 
+from evenface.analyses import registry
 from evenface.workflow import source
 
-ANALYSIS = "evenface.analyses.calibration"
+ANALYSIS = "evenface.analyses.paper_metrics"
 STEPS = {
-    **{step: [f"evenface.steps.{step}"] for step in ("detect", "embed", "calibrate")},
-    "evaluate": ["evenface.steps.analyse", ANALYSIS],
-    "exhibits": ["evenface.steps.exhibits", ANALYSIS],
+    **{step: [f"evenface.workflow.steps.{step}"] for step in ("detect", "embed", "calibrate")},
+    "ship": ["evenface.workflow.steps.ship"],
+    "write_report": ["evenface.workflow.steps.write_report"],
+    "evaluate": ["evenface.workflow.steps.analyse", f"{ANALYSIS}.calibration"],
+    "exhibits": ["evenface.workflow.steps.exhibits", f"{ANALYSIS}.sections"],
 }
 
 
@@ -24,7 +27,7 @@ def digests(package, monkeypatch):
     monkeypatch.setattr(source, "PACKAGE", package)
     forget()
     try:
-        return {step: source.digest(*own, draws=step == "exhibits") for step, own in STEPS.items()}
+        return {step: source.digest(*own) for step, own in STEPS.items()}
     finally:
         forget()
 
@@ -32,9 +35,14 @@ def digests(package, monkeypatch):
 @pytest.mark.parametrize(
     ("module", "affected"),
     [
-        ("report/figures/rates.py", {"exhibits"}),
-        ("evaluation/measures.py", {"evaluate", "exhibits"}),
-        ("faces/views.py", {"detect"}),
+        ("exhibits/rate_figures.py", {"exhibits"}),
+        ("study/shipping.py", {"ship"}),
+        ("pipeline/fitting.py", {"calibrate", "ship"}),
+        ("pipeline/analysing.py", {"evaluate"}),
+        ("pipeline/reporting.py", {"write_report"}),
+        ("analyses/search/saved_thresholds.py", set()),
+        ("analyses/paper_metrics/measures.py", {"evaluate"}),
+        ("faces/detect.py", {"detect"}),
         ("faces/embed.py", {"embed"}),
         ("errors.py", set(STEPS)),
     ],
@@ -46,6 +54,33 @@ def test_an_edit_reaches_the_steps_that_import_it(tmp_path, monkeypatch, module,
         file.write("EDITED = True\n")
     after = digests(package, monkeypatch)
     assert {step for step in STEPS if before[step] != after[step]} == affected
+
+
+def test_no_wording_reaches_a_step_that_computes(tmp_path, monkeypatch):
+    steps = ("train", "evaluate_classifier", "score_beards", "detect", "embed")
+    steps += ("make_pairs", "score", "calibrate", "ship", "analyse", "beard_fmr")
+    computing = [analysis.module_name("compute") for analysis in registry().values()]
+    computing += [one.module_name("shipping") for one in registry().values() if one.shipping]
+    package = shutil.copytree(source.PACKAGE, tmp_path / "evenface")
+    monkeypatch.setattr(source, "PACKAGE", package)
+
+    def current():
+        forget()
+        try:
+            return {
+                step: source.digest(f"evenface.workflow.steps.{step}", *computing) for step in steps
+            }
+        finally:
+            forget()
+
+    before = current()
+    wording = ("report/**/*.py", "exhibits/*.py", "**/*sections.py", "**/*findings.py")
+    wording += ("pipeline/reporting.py",)
+    for module in {file for pattern in wording for file in package.glob(pattern)}:
+        module.write_text(module.read_text() + "EDITED = True\n")
+    assert current() == before
+    (package / "util/version.py").write_text('__version__ = "99"\n')
+    assert current()["train"] == before["train"]
 
 
 def test_no_import_that_python_parses_is_missed():

@@ -31,6 +31,9 @@ def without_traceback(doing: str, to_install: str = "") -> Iterator[None]:
         sys.exit(f"\nevenface: {error}. {to_install}\n")
     except (InputError, OSError) as error:
         sys.exit(f"\nevenface: {error}\n")
+    except KeyboardInterrupt:
+        print(f"\nevenface: interrupted while {doing}.", file=sys.stderr)
+        sys.exit(130)
     except MemoryError as error:
         remedy = "Allow it more, or use less data."
         sys.exit(f"\nevenface: ran out of memory while {doing}. {remedy} {error}\n")

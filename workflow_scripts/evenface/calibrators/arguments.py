@@ -1,4 +1,4 @@
-"""Check what a caller hands to a shipped calibrator, and give it the shapes of `Pairs`."""
+"""Validating the arguments of a saved calibrator's methods, and shaping them for `Pairs`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from evenface.calibrators.contract import COSINE_ROUNDING, as_text
 from evenface.errors import InputError
-from evenface.groups import NOT_IN_GAPS, UNKNOWN
+from evenface.util.groups import NOT_IN_GAPS, UNKNOWN
 
 _UNIT_ROUNDING = 1e-3
 """Wide enough for unit vectors that were stored as float16."""
@@ -17,7 +17,7 @@ _UNIT_ROUNDING = 1e-3
 def embeddings(
     a: ArrayLike, b: ArrayLike, dimensions: int, model: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return a's rows above b's at unit length, as a study stores them, and their lengths."""
+    """Return the rows of `a` and then those of `b` at unit length, and their original lengths."""
     first, second = np.atleast_2d(numbers(a, "a"), numbers(b, "b"))
     for name, side in (("a", first), ("b", second)):
         if side.shape[1:] != (dimensions,):
@@ -62,19 +62,19 @@ def conditions(given: Any, count: int, names: Sequence[str]) -> dict[str, np.nda
             f"{wanted} Pass conditions=(conditions_a, conditions_b), each a data frame with a row "
             "for each pair, or a dict of such columns."
         )
-    found = {}
+    columns = {}
     for name in names:
         try:
             sides = tuple(side[name] for side in given)
         except (LookupError, TypeError, ValueError) as error:
             raise InputError(f"{wanted} 'conditions' lacks the column '{name}'.") from error
-        found[name] = numbers(_sides(sides, count, name, shared=False), name).ravel()
-        if np.isinf(found[name]).any() or (found[name] < 0).any():
+        columns[name] = numbers(_sides(sides, count, name, shared=False), name).ravel()
+        if np.isinf(columns[name]).any() or (columns[name] < 0).any():
             raise InputError(
                 f"Some values of '{name}' are negative or infinite, unlike those of the study. "
                 "Measure them as evenface does, and give NaN for one that is unknown."
             )
-    return found
+    return columns
 
 
 def groups(given: Any, count: int, known: Sequence[str]) -> np.ndarray:
@@ -86,9 +86,9 @@ def groups(given: Any, count: int, known: Sequence[str]) -> np.ndarray:
     sides = as_text(_sides(given, count, "groups", shared=True))
     sides = np.where(sides == "", UNKNOWN, sides)
     # A misspelt group would get the global map, and with it another FMR, without a word.
-    if strange := sorted(set(sides.ravel().tolist()) - {*known, *NOT_IN_GAPS}):
+    if unseen := sorted(set(sides.ravel().tolist()) - {*known, *NOT_IN_GAPS}):
         raise InputError(
-            f"The study had no group '{strange[0]}'. Choose from: {_listed(known)}, "
+            f"The study had no group '{unseen[0]}'. Choose from: {_listed(known)}, "
             "the last of which gets the map for everyone."
         )
     return sides
@@ -99,9 +99,9 @@ def scores(given: ArrayLike, cosine: bool, failed: Sequence[float]) -> np.ndarra
     values = np.atleast_1d(numbers(given, "scores"))
     if values.ndim > 1:
         raise InputError(f"'scores' has the shape {values.shape}. Give one score for each pair.")
-    if (found := np.flatnonzero(np.isin(values, failed))).size:
+    if (rows := np.flatnonzero(np.isin(values, failed))).size:
         raise InputError(
-            f"Pair {found[0]} has the score {values[found[0]]:g}, which means that the vendor "
+            f"Pair {rows[0]} has the score {values[rows[0]]:g}, which means that the vendor "
             "could not compare it. Leave such pairs out."
         )
     if cosine and (np.abs(values) > 1 + COSINE_ROUNDING).any():

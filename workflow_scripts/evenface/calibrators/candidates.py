@@ -58,36 +58,43 @@ def search(
     fpir: float | None,
 ) -> Candidates:
     """See `ShippedCalibrator.search`."""
-    one, entries = np.atleast_2d(numbers(probe, "probe"), numbers(gallery, "gallery"))
-    if entries.ndim != 2 or one.shape != (1, entries.shape[1]):
+    probe_row, entries = np.atleast_2d(numbers(probe, "probe"), numbers(gallery, "gallery"))
+    if entries.ndim != 2 or probe_row.shape != (1, entries.shape[1]):
         raise InputError(
             f"The probe has the shape {np.shape(probe)} and the gallery {np.shape(gallery)}. Give "
             "one embedding, and a row of the same length for each enrolled person."
         )
-    logits = logits_of(entries, np.broadcast_to(one, entries.shape))
+    logits = logits_of(entries, np.broadcast_to(probe_row, entries.shape))
     threshold = -np.inf if fpir is None else threshold_for(saved, len(entries), fpir)
     rows = np.argsort(-logits, kind="stable")[: np.count_nonzero(logits > threshold)]
     return Candidates(rows, logits[rows])
 
 
 def threshold_for(saved: Sequence[SearchThreshold], size: int, fpir: float) -> float:
-    """Return the threshold of the smallest saved gallery that is as large: FPIR rises with size."""
-    at_target = [one for one in saved if math.isclose(one.target_fpir, fpir, rel_tol=1e-6)]
-    large = sorted(
-        (one for one in at_target if one.gallery_size >= size), key=lambda one: one.gallery_size
+    """Return the saved threshold for the smallest gallery of at least `size` entries.
+
+    The false positive identification rate (FPIR) rises with a gallery's size, so the threshold for
+    a larger gallery is safe for a smaller one.
+    """
+    at_target = [
+        threshold for threshold in saved if math.isclose(threshold.target_fpir, fpir, rel_tol=1e-6)
+    ]
+    large_enough = sorted(
+        (threshold for threshold in at_target if threshold.gallery_size >= size),
+        key=lambda threshold: threshold.gallery_size,
     )
-    for one in large:
-        if one.logit is not None:
-            return one.logit
+    for threshold in large_enough:
+        if threshold.logit is not None:
+            return threshold.logit
     wanted = f"for an FPIR of {fpir:g} in a gallery of {size:,}"
-    if large:
-        raise InputError(f"The threshold {wanted} is withheld. {large[0].withheld_because}")
-    held = [
-        f"{one.target_fpir:g} up to {one.gallery_size:,} entries"
-        for one in saved
-        if one.logit is not None
+    if large_enough:
+        raise InputError(f"The threshold {wanted} is withheld. {large_enough[0].withheld_because}")
+    available = [
+        f"{threshold.target_fpir:g} up to {threshold.gallery_size:,} entries"
+        for threshold in saved
+        if threshold.logit is not None
     ]
     raise InputError(
         f"This calibrator has no threshold {wanted}, and none is extrapolated. It has: "
-        f"{'; '.join(held) or 'none'}. Add yours to `search` and run the study again."
+        f"{'; '.join(available) or 'none'}. Add yours to `search` and run the study again."
     )

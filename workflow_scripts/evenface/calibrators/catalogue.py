@@ -17,7 +17,7 @@ _BUILT_IN = (
     "adaptive:AdaptiveLinear",
     "adaptive:AdaptiveMlp",
     "cohort:Cohort",
-    "conditions:CohortConditions",
+    "cohort_conditions:CohortConditions",
     "level:Level",
     "clustered:FairScoreNormalisation",
     "by_group:Oracle",
@@ -30,7 +30,8 @@ _BUILT_IN = (
     "adversarial:Pass",
 )
 CLASSES: dict[str, type[Calibrator]] = {
-    kind.name: kind for kind in (resolve_name(f"{__package__}.{place}") for place in _BUILT_IN)
+    kind.name: kind
+    for kind in (resolve_name(f"{__package__}.methods.{place}") for place in _BUILT_IN)
 }
 CALIBRATORS: dict[str, Entry] = {name: kind.entry for name, kind in CLASSES.items()}
 """The built-in methods. Look a name up with `entry_of`, which also knows the user's own."""
@@ -53,6 +54,5 @@ def create(
 ) -> Calibrator:
     """Return an unfitted calibrator, with defaults for the settings that are not given."""
     entry = entry_of(name)
-    place = f"{__package__}.{entry.module}:{entry.class_name}"
-    kind = CUSTOM.get(name) or CLASSES.get(name) or resolve_name(place)
+    kind = CUSTOM.get(name) or CLASSES[name]
     return kind(name, entry.complete(name, settings or {}), seed, device)

@@ -1,4 +1,4 @@
-"""What every calibrator takes and gives."""
+"""The interface of every calibrator: `Calibrator`, and the `Pairs` that it is given."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,6 +13,9 @@ from evenface.errors import InputError
 Arrays = dict[str, np.ndarray]
 Notes = dict[str, int | float]
 
+HOLDS_FACES = "holds_faces"
+"""The key of the note that marks a fit as biometric data: one of its arrays is the embedding of a
+face, or a mean over fewer than ten people."""
 MIN_PAIRS_OF_A_CLASS = 2
 COSINE_ROUNDING = 1e-3
 _LENGTH_ROUNDING = 1e-2
@@ -111,13 +114,18 @@ class Calibrator(ABC):
     """Pairs that `_logits` sees at once. A method that holds a vector for each pair lowers it."""
     target_fmr: Sequence[float] = (0.01, 0.001)
     """For a method whose entry `reads_targets`. A study sets it to its own before the fit."""
+    has_centres: ClassVar[bool] = False
+    """Whether it keeps faces, or means or sums of them, so that its fit depends on `pooled`."""
+    pooled = False
+    """Set before a fit that is to be saved for production. Each centre is then a mean over at least
+    ten people, so that the file holds nobody's face. See `methods/pooling.py`."""
+    unsaved: ClassVar[tuple[str, ...]] = ()
+    """Arrays that serve only to leave a pair's own people out. No file gets them."""
 
     def __init_subclass__(cls) -> None:
         # An inherited name would let a subclass be saved, and loaded again as its parent.
         cls.name = vars(cls).get("name", cls.__name__)
-        cls.entry = replace(
-            cls.entry, module=cls.__module__.rpartition(".")[2], class_name=cls.__name__
-        )
+        cls.entry = replace(cls.entry, module=cls.__module__.rpartition(".")[2])
 
     def __init__(
         self,
@@ -128,11 +136,10 @@ class Calibrator(ABC):
         **chosen: Any,
     ) -> None:
         self.name = name or self.name
-        if name and not self.entry.label:  # a class that declares nothing borrows a built-in's
-            from evenface.calibrators.catalogue import CALIBRATORS
-
-            self.entry = CALIBRATORS.get(name, self.entry)
-        self.settings = self.entry.complete(self.name, chosen) | dict(settings or {})
+        given = chosen | dict(settings or {})
+        # A class without an entry of its own takes any `settings`.
+        declared = type(self).entry.label or type(self).entry.settings
+        self.settings = given | self.entry.complete(self.name, given if declared else chosen)
         self.seed = seed
         self.device = device
         self.metadata: dict[str, str] = {}
@@ -156,6 +163,11 @@ class Calibrator(ABC):
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise InputError(f"Fitting '{self.name}' diverged. Lower its learning rate.")
         if self.entry.needs_embeddings:
+            from evenface.calibrators.methods.pooling import resembles_a_face
+
+            saved = [array for key, array in arrays.items() if key not in self.unsaved]
+            if not notes.get(HOLDS_FACES) and resembles_a_face(saved, pairs):
+                notes = notes | {HOLDS_FACES: 1}
             arrays["dimensions"] = np.array(pairs.faces()[0].shape[1:], dtype=np.int64)
         return self.restore(arrays, notes)
 
@@ -197,6 +209,12 @@ class Calibrator(ABC):
     def notes(self) -> Notes:
         """Return figures about the fit, such as how many clusters use the global map."""
         return dict(self._result()[1])
+
+    def holds_faces(self) -> bool:
+        """Say whether the fit is biometric data."""
+        # Files of format versions 1 to 3 lack the note, and none of theirs was pooled.
+        unpooled = self.has_centres and not {"centres", "cohort"}.isdisjoint(self.arrays())
+        return self.entry.holds_faces or bool(self.notes().get(HOLDS_FACES, unpooled))
 
     def reads_norms(self) -> bool:
         """Say whether predicting needs `Pairs.norms`."""

@@ -1,4 +1,4 @@
-"""A researcher's own calibrator, held to what its entry declares."""
+"""Running a user's own calibrator class, with access to only what its entry declares."""
 
 import copy
 import inspect
@@ -23,10 +23,10 @@ _ADVICE = (
 
 
 class _Guarded(Calibrator):
-    """Stands before a user's class, so that a slip in it cannot flatter its results.
+    """Wraps a user's class, so that a mistake in it cannot leak test data into its results.
 
     The class is given only what it declares, no held-out face while it is fitted, and no identity
-    while it predicts. Each is also what it gets in production.
+    while it predicts. It gets the same in production.
     """
 
     source: ClassVar[str]
@@ -39,7 +39,7 @@ class _Guarded(Calibrator):
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         entry = self.entry
         groups = entry.needs_groups_to_fit or entry.reads_groups
-        pairs = _declared(pairs, entry, groups, entry.needs_identities)
+        pairs = _declared(pairs, entry, groups, entry.needs_identities or self.has_centres)
         if pairs.a is not None:
             pairs = _named_faces(pairs)
         # What it stores on itself would not be saved, so it must not work before saving either.
@@ -90,11 +90,23 @@ class _Guarded(Calibrator):
 
 def _declared(pairs: Pairs, entry: Entry, groups: bool, identities: bool) -> Pairs:
     """Return what a method has declared, in arrays through which it cannot change the study's."""
-    hidden = ["group_a", "group_b"] * (not groups) + ["identity_a", "identity_b"] * (not identities)
-    hidden += ["embeddings", "norms", "a", "b"] * (not entry.needs_embeddings)
-    hidden += ["conditions"] * (not entry.reads_conditions)
-    kept = {k: _read_only(one) for k, one in vars(pairs).items() if isinstance(one, np.ndarray)}
-    conditions = pairs.conditions and {k: _read_only(one) for k, one in pairs.conditions.items()}
+    hidden = []
+    if not groups:
+        hidden += ["group_a", "group_b"]
+    if not identities:
+        hidden += ["identity_a", "identity_b"]
+    if not entry.needs_embeddings:
+        hidden += ["embeddings", "norms", "a", "b"]
+    if not entry.reads_conditions:
+        hidden.append("conditions")
+    kept = {
+        name: _read_only(array)
+        for name, array in vars(pairs).items()
+        if isinstance(array, np.ndarray)
+    }
+    conditions = pairs.conditions and {
+        name: _read_only(values) for name, values in pairs.conditions.items()
+    }
     changes: dict[str, Any] = {**kept, "conditions": conditions, **dict.fromkeys(hidden)}
     return replace(pairs, **changes)
 
@@ -104,7 +116,9 @@ def _named_faces(pairs: Pairs) -> Pairs:
     rows, (embeddings, a, b) = pairs.rows(), pairs.faces()
     norms = None if pairs.norms is None else pairs.norms[rows]
     a, b = np.searchsorted(rows, a), np.searchsorted(rows, b)
-    conditions = pairs.conditions and {name: one[rows] for name, one in pairs.conditions.items()}
+    conditions = pairs.conditions and {
+        name: values[rows] for name, values in pairs.conditions.items()
+    }
     return replace(pairs, embeddings=embeddings[rows], norms=norms, a=a, b=b, conditions=conditions)
 
 
@@ -115,15 +129,15 @@ def _read_only(array: np.ndarray) -> np.ndarray:
 
 
 def checked_class(kind: Any) -> type[Calibrator]:
-    """Return the class, if it keeps the form of a calibrator."""
+    """Return the class, or raise `InputError` if it is no complete subclass of `Calibrator`."""
     if not (isinstance(kind, type) and issubclass(kind, Calibrator)):
         raise InputError(
             f"{getattr(kind, '__name__', repr(kind))} is not a subclass of "
-            "evenface.calibrators.Calibrator. See docs/plug-ins.md."
+            "evenface.calibrators.Calibrator. See docs/extending.md."
         )
     if inspect.isabstract(kind):
         lacking = " and ".join(f"`{name}`" for name in sorted(kind.__abstractmethods__))
-        raise InputError(f"{kind.__name__} must define {lacking}. See docs/plug-ins.md.")
+        raise InputError(f"{kind.__name__} must define {lacking}. See docs/extending.md.")
     return kind
 
 
@@ -131,18 +145,20 @@ def guarded(kind: Any, name: str, **changes: Any) -> type[Calibrator]:
     """Return the class as a study runs it, under this name and with `changes` to its entry."""
     entry = checked_class(kind).entry
     changes.setdefault("label", entry.label or name)
-    own = {
+    namespace = {
         "__module__": kind.__module__,
         "name": name,
         "entry": replace(entry, **changes),
         "source": str(file_of(kind) or kind.__name__),
     }
-    return type(kind.__name__, (_Guarded, kind), own)
+    return type(kind.__name__, (_Guarded, kind), namespace)
 
 
 def enter(described: Mapping[str, Mapping[str, Any]]) -> None:
     """Import a checked config's `custom_calibrators`, and enter them in the catalogue."""
-    for name, own in described.items():
+    for name, declaration in described.items():
         with about(f"the calibrator '{name}'"):
-            kind = import_class(own["class"], own["folder"])
-            catalogue.CUSTOM[name] = guarded(kind, name, label=own["label"], settings=own["schema"])
+            kind = import_class(declaration["class"], declaration["folder"])
+            catalogue.CUSTOM[name] = guarded(
+                kind, name, label=declaration["label"], settings=declaration["schema"]
+            )

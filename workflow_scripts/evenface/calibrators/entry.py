@@ -17,8 +17,7 @@ class Entry:
 
     label: str
     module: str = ""
-    """The bare name of the class's module. Like `class_name`, it is filled in from the class."""
-    class_name: str = ""
+    """The bare name of the class's module. It is filled in from the class."""
     summary: str = ""
     needs_embeddings: bool = False
     needs_groups_to_fit: bool = False
@@ -30,9 +29,10 @@ class Entry:
     monotone_in_group: bool = False
     """The method cannot change the ranking of the pairs inside a group."""
     holds_faces: bool = False
-    """The saved file holds people's embeddings, which are personal data."""
+    """The shipped file holds people's embeddings, which are personal data. No built-in's does."""
     settings: dict[str, Any] = field(default_factory=dict)
-    """The JSON schema of each setting, with its `default`. A plain value stands for its like."""
+    """The JSON schema of each setting, with its `default`. A plain value may be given in place of a
+    schema: it is then the default, and the setting takes any value of its type."""
     reads_groups: bool = False
     """To fit, where there are any. Unlike with `needs_groups_to_fit`, it can do without."""
     reads_targets: bool = False
@@ -42,10 +42,15 @@ class Entry:
 
     def __post_init__(self) -> None:
         schemas = {
-            key: one if isinstance(one, Mapping) and "default" in one else like(one)
-            for key, one in self.settings.items()
+            key: setting if isinstance(setting, Mapping) and "default" in setting else like(setting)
+            for key, setting in self.settings.items()
         }
         object.__setattr__(self, "settings", schemas)
+
+    @property
+    def can_recognise_people(self) -> bool:
+        """Whether a fit can do better on people whom it has seen, by a face or a small group."""
+        return self.needs_embeddings or self.needs_groups_to_predict
 
     def complete(self, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
         """Return the settings of the calibrator `name`: the given ones, checked, and defaults."""

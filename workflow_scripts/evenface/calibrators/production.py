@@ -1,4 +1,4 @@
-"""A shipped calibrator at work. Nothing here needs more than numpy and safetensors."""
+"""Using a saved calibrator in production. Nothing here needs more than numpy and safetensors."""
 
 import json
 import math
@@ -14,13 +14,16 @@ from numpy.typing import ArrayLike
 from evenface.calibrators import arguments, candidates, storage
 from evenface.calibrators.contract import Calibrator, Pairs, sigmoid
 from evenface.calibrators.features import cosines
-from evenface.core.direction import signed
 from evenface.errors import InputError
+from evenface.stats.direction import signed
 
 STUDY_KEY = "study"
 """The entry of a file's metadata that holds, as JSON, what `shipping.ship` knew of the study."""
 
-_SAME_VECTORS = ("name", "size", "width", "template", "channels", "mean", "std", "output")
+_SAME_VECTORS = (
+    *("name", "version"),
+    *("size", "width", "template", "channels", "mean", "std", "output"),
+)
 """Two records of a model that agree in these, and in the weights' checksum, embed alike."""
 
 
@@ -33,7 +36,7 @@ class Threshold:
     """None if the study cannot support this target."""
     impostors: int
     effective_impostors: float
-    """As many independent pairs would tell as much."""
+    """The number of independent pairs that would carry as much information."""
     held_out_fmr: float | None = None
     held_out_fnmr: float | None = None
     withheld_because: str | None = None
@@ -44,24 +47,32 @@ class ShippedCalibrator:
 
     `a` and `b` hold an embedding for each pair, as rows of any length. `groups` and `norms` are
     either a tuple of a's and b's, or an array with a row for each pair. `conditions` is a
-    tuple of a's and b's, each a data frame or a mapping of names. See docs/production.md.
+    tuple of a's and b's, each a data frame or a mapping of names. See docs/calibrators.md.
     """
 
     def __init__(self, calibrator: Calibrator) -> None:
         study = json.loads(calibrator.metadata[STUDY_KEY])
         self._calibrator, self._study = calibrator, study
         self.name = calibrator.name
+        self.holds_faces = calibrator.holds_faces()
+        """Whether its file is biometric data."""
+        self.pooling: dict[str, float] | None = study.get("pooling")
+        """If its centres are pooled, the held-out `log_loss`, and the `unpooled_log_loss`."""
         self.model: dict[str, Any] = study["model"]
         self.dimensions: int | None = study["dimensions"]
         """None for a calibrator that was fitted on scores alone."""
         self.study_prior: float = study["prior"]
         """The share of genuine pairs that the probabilities assume unless `prior` is given."""
+        self._fitted_prior: float = study.get("fitted_prior", self.study_prior)
+        """That of the logits. It differs for a matcher, whose sample follows `max_calls`."""
         self.confidence: float = study["confidence"]
         self.population: str | dict[str, float] = study.get("population", "pairs")
         """How groups weigh in the FMR that the thresholds keep."""
         self.roles: dict[str, Any] | None = study.get("roles")
         """If set, the thresholds hold for an enrolment photo as `a` against a probe as `b`."""
         self.failed_scores: list[float] = study["failed_scores"]
+        self.score_range: list[float] | None = study.get("score_range")
+        """The study's lowest and highest score. None for cosines, and in older files."""
         self.caveats: list[str] = study["caveats"]
         """Reasons why the thresholds may hold with less than that confidence."""
         self.conditions = calibrator.conditions_read()
@@ -170,6 +181,19 @@ class ShippedCalibrator:
         )
         return self._logits(pairs, groups)
 
+    def out_of_range(self, scores: ArrayLike) -> np.ndarray:
+        """Return a mask of the scores that are refused for lying far outside the study's.
+
+        Those are beyond it by half its range, or whole and negative where none of its scores was.
+        """
+        values = np.asarray(scores, dtype=np.float64)
+        if self.score_range is None:
+            return np.zeros(values.shape, dtype=bool)
+        low, high = self.score_range
+        margin = high / 2 - low / 2
+        like_a_code = (values < 0) & (values == values.round()) & (low >= 0)
+        return (values < low - margin) | (values > high + margin) | like_a_code
+
     def _score_logits(self, scores: ArrayLike, groups: Any) -> np.ndarray:
         if self._calibrator.entry.needs_embeddings:
             raise InputError(
@@ -178,6 +202,13 @@ class ShippedCalibrator:
             )
         cosine = self._study["cosine"]
         values = arguments.scores(scores, cosine, self._study["failed_scores"])
+        if self.score_range and (rows := np.flatnonzero(self.out_of_range(values))).size:
+            low, high = self.score_range
+            raise InputError(
+                f"Pair {rows[0]} has the score {values[rows[0]]:g}, far outside the study's "
+                f"{low:g} to {high:g}. It may mark a failed comparison, or be on another scale. "
+                "Leave such pairs out: `out_of_range(scores)` finds them."
+            )
         pairs = Pairs(signed(values, self._study["higher_is_same"]), cosine=cosine)
         return self._logits(pairs, groups)
 
@@ -190,10 +221,10 @@ class ShippedCalibrator:
         return self._calibrator.logits(pairs)
 
     def _probabilities(self, logits: np.ndarray, prior: ArrayLike | None) -> np.ndarray:
-        if prior is None:
+        if prior is None and self.study_prior == self._fitted_prior:
             return sigmoid(logits)
-        odds = arguments.prior_odds(prior, len(logits))
-        return sigmoid(logits + np.log(odds * (1 - self.study_prior) / self.study_prior))
+        odds = arguments.prior_odds(self.study_prior if prior is None else prior, len(logits))
+        return sigmoid(logits + np.log(odds * (1 - self._fitted_prior) / self._fitted_prior))
 
 
 def load(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evenface.core import rates
+from evenface.stats import rates
 
 CLEAR_LEAD = 0.1
 """Raw scores whose AUROC is less than this above a half are too weak to judge a calibrator by."""
@@ -31,11 +31,11 @@ def vetted(
     so that its report can say what happened.
     """
     same, fault = np.asarray(same, dtype=bool), None
-    raw, own = rates.auroc(scores, same), rates.auroc(logits, same)
-    if raw - 0.5 >= CLEAR_LEAD and own - 0.5 < LEAD_KEPT[monotone] * (raw - 0.5):
+    raw, fitted = rates.auroc(scores, same), rates.auroc(logits, same)
+    if raw - 0.5 >= CLEAR_LEAD and fitted - 0.5 < LEAD_KEPT[monotone] * (raw - 0.5):
         fault = (
-            f"The calibrator fails on its own study, with an AUROC of {own:.3f} where the raw "
-            f"scores have {raw:.3f}. Choose another. {REMEDY}"
+            f"The calibrator fails on its own study, with an AUROC of {fitted:.3f} where the "
+            f"raw scores have {raw:.3f}. Choose another. {REMEDY}"
         )
 
     def checked(threshold: dict[str, Any]) -> dict[str, Any]:

@@ -10,16 +10,20 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save as serialise
 
 from evenface.calibrators.catalogue import CALIBRATORS, create
-from evenface.calibrators.contract import Arrays, Calibrator
+from evenface.calibrators.contract import HOLDS_FACES, Arrays, Calibrator
 from evenface.calibrators.custom import checked_class, guarded
 from evenface.calibrators.user_code import file_of, import_class
 from evenface.errors import InputError
-from evenface.files import replacing, sha256
+from evenface.util.files import replacing, sha256
 
 FORMAT = "evenface-calibrator"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _CUSTOM = "custom_class"
-_OWN_KEYS = ("format", "format_version", "name", "settings", "seed", "notes", "sha256", _CUSTOM)
+_NOTICE = "biometric_data"
+_OWN_KEYS = (
+    *("format", "format_version", "name", "settings", "seed", "notes", "sha256"),
+    *(HOLDS_FACES, _NOTICE, _CUSTOM),
+)
 
 
 def save(calibrator: Calibrator, path: Path | str, metadata: dict[str, str] | None = None) -> None:
@@ -27,7 +31,9 @@ def save(calibrator: Calibrator, path: Path | str, metadata: dict[str, str] | No
     metadata = {**calibrator.metadata, **(metadata or {})}
     if taken := sorted(set(metadata) & set(_OWN_KEYS)):
         raise ValueError(f"The format keeps these metadata keys for itself: {', '.join(taken)}.")
-    arrays = calibrator.arrays()
+    arrays = {
+        key: array for key, array in calibrator.arrays().items() if key not in calibrator.unsaved
+    }
     header = {
         "format": FORMAT,
         "format_version": str(FORMAT_VERSION),
@@ -35,8 +41,11 @@ def save(calibrator: Calibrator, path: Path | str, metadata: dict[str, str] | No
         "settings": json.dumps(calibrator.settings),
         "seed": str(calibrator.seed),
         "notes": json.dumps(calibrator.notes()),
+        HOLDS_FACES: json.dumps(calibrator.holds_faces()),
         **metadata,
     }
+    if calibrator.holds_faces():
+        header[_NOTICE] = "This file holds face templates. Store and share it as you would photos."
     if calibrator.name not in CALIBRATORS:
         header[_CUSTOM] = json.dumps(_described(type(calibrator)))
     header["sha256"] = _digest(header, arrays)
@@ -61,8 +70,15 @@ def load(path: Path | str, calibrator_class: type | str | None = None) -> Calibr
         raise _damaged(path, str(error)) from error
     if header.pop("sha256", None) != _digest(header, arrays):
         raise _damaged(path, "its content does not match its checksum")
-    build = _custom_class(path, header, calibrator_class) if _CUSTOM in header else create
-    calibrator = build(header["name"], json.loads(header["settings"]), int(header["seed"]))
+    name, settings, seed = header["name"], json.loads(header["settings"]), int(header["seed"])
+    if _CUSTOM in header:
+        kind = _custom_class(path, header, calibrator_class)
+        # The class need not declare every setting that it was fitted with, then or now.
+        declared = kind.entry.settings if kind.entry.label or kind.entry.settings else settings
+        calibrator = kind(name, {key: settings[key] for key in settings if key in declared}, seed)
+        calibrator.settings |= settings
+    else:
+        calibrator = create(name, settings, seed)
     calibrator.metadata = {key: value for key, value in header.items() if key not in _OWN_KEYS}
     return calibrator.restore(arrays, json.loads(header["notes"]))
 

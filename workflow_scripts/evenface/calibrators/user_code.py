@@ -12,9 +12,9 @@ from types import ModuleType
 from typing import Any
 
 from evenface.errors import InputError, suggest
-from evenface.files import sha256
+from evenface.util.files import sha256, user_path
 
-_OF_JOBS = ("betacal", "h5py", "matplotlib", "pandas", "safetensors", "scipy", "sklearn")
+_JOB_LIBRARIES = ("betacal", "h5py", "matplotlib", "pandas", "safetensors", "scipy", "sklearn")
 """Libraries that every job has, and that Snakemake's own environment may lack."""
 _FROM_MISSING_INPUTS = AssertionError, AttributeError, KeyError, TypeError, ValueError
 
@@ -28,12 +28,12 @@ def import_class(place: str, folder: str = ".") -> Any:
             f"'{place}' does not name a class. Write `my_methods.py:Mine` for a file, or "
             "`package.module:Mine` for a module."
         )
-    module = _run_file(Path(where).expanduser()) if is_file else _import(where, folder)
-    if not isinstance(found := getattr(module, name, None), type):
+    module = _run_file(user_path(where)) if is_file else _import(where, folder)
+    if not isinstance(kind := getattr(module, name, None), type):
         classes = [key for key, value in vars(module).items() if isinstance(value, type)]
         advice = suggest(name, classes) if classes else "It has none."
         raise InputError(f"{where} has no class '{name}'. {advice}")
-    return found
+    return kind
 
 
 def _run_file(file: Path) -> ModuleType:
@@ -41,7 +41,7 @@ def _run_file(file: Path) -> ModuleType:
     if not file.is_file():
         raise InputError(f"There is no file {file}. A relative path starts at {Path.cwd()}.")
     file = file.resolve()
-    _search_too(file.parent)
+    _append_to_path(file.parent)
     module = ModuleType(f"custom_calibrator_{sha256(file)[:16]}")
     module.__file__, sys.modules[module.__name__] = str(file), module
     with blaming(module.__file__):
@@ -50,7 +50,7 @@ def _run_file(file: Path) -> ModuleType:
 
 
 def _import(name: str, folder: str) -> ModuleType:
-    _search_too(Path(folder).resolve())
+    _append_to_path(Path(folder).resolve())
     top = name.partition(".")[0]
     if top not in sys.modules and find_spec(top) is None:
         raise InputError(
@@ -61,7 +61,7 @@ def _import(name: str, folder: str) -> ModuleType:
         return import_module(name)
 
 
-def _search_too(folder: Path) -> None:
+def _append_to_path(folder: Path) -> None:
     """Let modules be found in the folder, though never in place of an installed one."""
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
@@ -76,14 +76,14 @@ def blaming(source: str, advice: str = "") -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        own = [one for one in frames if source == one.filename] or [
-            one for one in frames if one.name == "<module>"
+        user_frames = [frame for frame in frames if source == frame.filename] or [
+            frame for frame in frames if frame.name == "<module>"
         ]
-        where, said = source, str(error)
+        where, reason = source, str(error)
         if isinstance(error, SyntaxError):
-            where, said = f"{error.filename}, line {error.lineno}", error.msg
-        elif own:
-            where = f"{own[-1].filename}, line {own[-1].lineno}"
+            where, reason = f"{error.filename}, line {error.lineno}", error.msg
+        elif user_frames:
+            where = f"{user_frames[-1].filename}, line {user_frames[-1].lineno}"
         if isinstance(error, ModuleNotFoundError):
             advice = (
                 "Install it where the jobs run. Import torch inside `_fit`, and declare "
@@ -91,13 +91,15 @@ def blaming(source: str, advice: str = "") -> Iterator[None]:
             )
         elif not isinstance(error, _FROM_MISSING_INPUTS):
             advice = ""
-        message = f"{where}: {type(error).__name__}: {said.rstrip('.')}. {advice}"
+        message = f"{where}: {type(error).__name__}: {reason.rstrip('.')}. {advice}"
         raise InputError(message.strip()) from error
 
 
 def import_to_plan(place: str) -> Any:
     """Import a class to read its entry, even where a library that its jobs will have is absent."""
-    absent = [name for name in _OF_JOBS if not sys.modules.get(name) and find_spec(name) is None]
+    absent = [
+        name for name in _JOB_LIBRARIES if not sys.modules.get(name) and find_spec(name) is None
+    ]
     stand_ins: list[str] = []
     try:
         while True:
@@ -131,7 +133,7 @@ def sources(place: str, kind: type) -> tuple[Path, list[Path], list[str]]:
     """
     where = place.rpartition(":")[0].strip()
     if where.endswith(".py"):
-        first = Path(where).expanduser().resolve()
+        first = user_path(where).resolve()
         root, package = first.parent, ""
     else:
         first = Path(getattr(sys.modules.get(where), "__file__", None) or file_of(kind) or "")
@@ -141,7 +143,8 @@ def sources(place: str, kind: type) -> tuple[Path, list[Path], list[str]]:
     files: set[Path] = set()
     ours: set[str] = set()
     waiting = [file.resolve() for file in (first, file_of(kind)) if file and file.is_file()]
-    waiting += [] if where.endswith(".py") else _modules(root, where.split("."))
+    if not where.endswith(".py"):
+        waiting += _modules(root, where.split("."))
     while waiting:
         if (file := waiting.pop()) in files:
             continue

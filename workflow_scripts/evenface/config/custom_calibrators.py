@@ -11,9 +11,9 @@ from evenface.calibrators.catalogue import CALIBRATORS, CUSTOM, create, entry_of
 from evenface.calibrators.custom import checked_class, guarded
 from evenface.calibrators.entry import like
 from evenface.config.parse import typed
-from evenface.core.names import RAW
 from evenface.errors import InputError, about
-from evenface.files import sha256
+from evenface.util.files import sha256
+from evenface.util.names import RAW
 
 KEY = "custom_calibrators"
 SCHEMA = {
@@ -37,10 +37,13 @@ _COLUMNS = ("pair", "fold", "group", "same", "score", "all")
 def enter(given: Any) -> dict[str, dict[str, Any]]:
     """Put the classes into the catalogue, and return what a job needs to import each again."""
     if isinstance(given, Mapping):
-        given = {k: own if isinstance(own, Mapping) else {"class": own} for k, own in given.items()}
+        given = {
+            name: keys if isinstance(keys, Mapping) else {"class": keys}
+            for name, keys in given.items()
+        }
     described = typed(given, SCHEMA, KEY)
     kinds, taken = {}, {*CALIBRATORS, RAW, *_COLUMNS}
-    for name, own in described.items():
+    for name, keys in described.items():
         with about(f"Config: {KEY}.{name}"):
             if not _NAME.fullmatch(name) or name.casefold() in taken:
                 raise InputError(
@@ -48,38 +51,38 @@ def enter(given: Any) -> dict[str, dict[str, Any]]:
                     "and -, start with a letter, and avoid the built-in calibrators' names."
                 )
             taken.add(name.casefold())
-            kinds[name] = _import(own)
-    labels = Counter(one.entry.label for one in kinds.values())
+            kinds[name] = _import(keys)
+    labels = Counter(kind.entry.label for kind in kinds.values())
     labels.update(entry.label for entry in CALIBRATORS.values())
-    for name, own in described.items():
+    for name, keys in described.items():
         entry = kinds[name].entry
-        own.setdefault("label", entry.label if entry.label and labels[entry.label] == 1 else name)
+        keys.setdefault("label", entry.label if entry.label and labels[entry.label] == 1 else name)
         # A class without an entry takes whatever settings it is given.
-        rules = entry.settings if entry.label else _inferred(own["settings"])
+        rules = entry.settings if entry.label else _inferred(keys["settings"])
         whole = {"type": "object", "properties": rules, "additionalProperties": False}
-        own["settings"] = typed(own["settings"], whole, f"{KEY}.{name}.settings")
-        own["schema"] = {
-            key: rule | {"default": own["settings"][key]} for key, rule in rules.items()
+        keys["settings"] = typed(keys["settings"], whole, f"{KEY}.{name}.settings")
+        keys["schema"] = {
+            key: rule | {"default": keys["settings"][key]} for key, rule in rules.items()
         }
-        CUSTOM[name] = guarded(kinds[name], name, label=own["label"], settings=own["schema"])
+        CUSTOM[name] = guarded(kinds[name], name, label=keys["label"], settings=keys["schema"])
         with about(f"Config: {KEY}"):
-            create(name, own["settings"])
+            create(name, keys["settings"])
     labels = Counter(entry_of(name).label for name in (*CALIBRATORS, *described))
     if twice := [label for label, count in labels.items() if count > 1]:
         raise InputError(f"Config: two calibrators have the label '{twice[0]}'. Change a `label`.")
     return described
 
 
-def _import(own: dict[str, Any]) -> Any:
-    """Return the class, and note in `own` where it lies and what it was made from."""
-    if not own.get("class"):
+def _import(keys: dict[str, Any]) -> Any:
+    """Return the class, and note in `keys` where it lies and what it was made from."""
+    if not keys.get("class"):
         raise InputError("it needs `class`, such as `my_methods.py:Mine`.")
-    if not isinstance(place := own["class"], str):
-        own["class"] = f"{checked_class(place).__module__}:{place.__name__}"
+    if not isinstance(place := keys["class"], str):
+        keys["class"] = f"{checked_class(place).__module__}:{place.__name__}"
         return place
     kind = checked_class(user_code.import_to_plan(place))
-    folder, files, own["imports"] = user_code.sources(place, kind)
-    own |= {"folder": str(folder), "sha256": {str(file): sha256(file) for file in files}}
+    folder, files, keys["imports"] = user_code.sources(place, kind)
+    keys |= {"folder": str(folder), "sha256": {str(file): sha256(file) for file in files}}
     return kind
 
 

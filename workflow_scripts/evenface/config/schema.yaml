@@ -1,4 +1,5 @@
-# The schema of evenface's config, and the home of its defaults.
+# The schema of evenface's config, and the home of its defaults. Each key is also a field of
+# `Config` or of one of its parts, and tests/config/test_settings.py holds the two together.
 # The parts for calibrators, users' models and training are added from their own packages,
 # and the keys that each format takes are in the table of formats.
 $schema: https://json-schema.org/draft/2020-12/schema
@@ -8,13 +9,12 @@ properties:
   results_dir: {type: string, minLength: 1, default: results}
   weights_dir: {type: string, minLength: 1, default: weights}
   device: {type: string, enum: [auto, cpu, cuda], default: auto}
-  precision: {type: string, enum: [float32, bfloat16], default: float32}
   seed: {type: integer, minimum: 0, maximum: 4294967295, default: 0}
   calibrators:
     type: array
     items: {type: string}
     uniqueItems: true
-    default: [beta, faircal, ac_mlp, ac_linear]
+    default: [beta, faircal, ac_mlp, ac_linear, level]
   calibrator_settings: {type: object, additionalProperties: false, default: {}}
   target_fmr:
     type: array
@@ -34,7 +34,9 @@ properties:
       title: {type: string, default: Face verification audit}
       system: {type: string, minLength: 1}
       population: {type: string, minLength: 1}
-      show_faces: {type: boolean, default: false}
+      tester: {type: string, minLength: 1}
+      # The defaults of these two depend on each other and on the data set: see `ReportSettings`.
+      show_faces: {type: boolean}
       anonymise: {type: boolean}
       name_columns: {type: array, items: {type: string, minLength: 1}, uniqueItems: true}
       figure_width: {type: number, minimum: 3, maximum: 20}
@@ -53,6 +55,13 @@ properties:
       max_fnmr: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
       calibrator: {type: string, default: raw}
       judge_on: {type: string, enum: [estimate, lower_limit, upper_limit], default: estimate}
+      standard: {type: string}
+      by:
+        type: array
+        items: {type: [string, array], minLength: 1, items: {type: string, minLength: 1}, minItems: 1}
+        minItems: 1
+        uniqueItems: true
+      min_people: {type: integer, minimum: 1}
   datasets:
     type: object
     default: {}
@@ -67,8 +76,14 @@ properties:
         pairs: {type: string, minLength: 1}
         genuine: {type: string, minLength: 1}
         impostor: {type: string, minLength: 1}
+        matrix: {type: string, minLength: 1}
+        people: {type: string, minLength: 1}
+        labels: {type: string, minLength: 1}
+        identity_pattern: {type: string, minLength: 1}
         header: {type: array, items: {type: string}, minItems: 1}
         pairs_header: {type: array, items: {type: string}, minItems: 1}
+        people_header: {type: array, items: {type: string}, minItems: 1}
+        labels_header: {type: array, items: {type: string}, minItems: 1}
         metadata: {type: string, minLength: 1}
         embeddings: {type: string, minLength: 1}
         sex_table: {type: string, minLength: 1}
@@ -78,10 +93,13 @@ properties:
           default: frontal_profile
         higher_is_same: {type: boolean, default: true}
         failed_scores: {type: array, items: {type: number}, default: []}
+        time_zone: {type: string, minLength: 1}
+        date_order: {type: string, enum: [day_first, month_first]}
         columns: {type: object, additionalProperties: {type: string}, default: {}}
         group_by: {type: array, items: {type: string}, uniqueItems: true, default: [group]}
-        detector: {type: string, default: retinaface}
+        detector: {type: string, default: retinaface_mobilenet}
         crop_template: {type: string}
+        face: {type: string, enum: [auto, central, largest], default: auto}
         models:
           type: array
           items: {type: string}
@@ -89,6 +107,7 @@ properties:
           uniqueItems: true
           default: [dlib_resnet]
         folds: {type: integer, minimum: 2, maximum: 100, default: 10}
+        hold_out: {type: string, enum: [people, pairs], default: people}
         max_genuine_per_identity: {type: integer, minimum: 1, default: 200}
         evaluation_impostors:
           type: string
@@ -99,8 +118,9 @@ properties:
           minLength: 1
           minProperties: 1
           additionalProperties: {type: number, minimum: 0}
-          default: pairs
+          default: pairs  # `people` where evenface makes the pairs
         thresholds: {type: array, items: {type: number}, uniqueItems: true, default: []}
+        confirm: {type: array, items: {type: string}, uniqueItems: true, default: []}
         match_rule: {type: string, enum: [">", ">=", "<", "<="], default: ">"}
         report_by:
           type: array
@@ -122,7 +142,9 @@ properties:
         sides:
           type: object
           default: {}
-          additionalProperties: {type: string, enum: [both, probe, enrolment, highest, lowest]}
+          additionalProperties:
+            type: string
+            enum: [both, probe, enrolment, highest, lowest, difference, mean]
         impostors: {type: string, enum: [within_group, any], default: within_group}
         calibrators: {type: array, items: {type: string}, uniqueItems: true}
         per_group_fits: {type: array, items: {type: string}, uniqueItems: true, default: []}
@@ -132,21 +154,4 @@ properties:
     type: object
     additionalProperties: false
     default: {}
-    properties:
-      studies:
-        type: object
-        default: {}
-        additionalProperties:
-          type: object
-          required: [dataset, reference_group]
-          additionalProperties: false
-          properties:
-            dataset: {type: string}
-            groups: {type: array, items: {type: string}, minItems: 1, uniqueItems: true}
-            reference_group: {type: string}
-            fmr: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.0001}
-            min_confidence: {type: number, minimum: 0, maximum: 1, default: 0.9}
-            threshold_from: {type: string, enum: [kept, all], default: kept}
-            classifier: {type: string}
-            weights: {type: string, minLength: 1}
-            beard_areas: {type: string, minLength: 1}
+    properties: {}  # `train` and `studies` are declared beside their code

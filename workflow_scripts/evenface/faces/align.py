@@ -18,8 +18,8 @@ def crop_for(
 ) -> np.ndarray:
     """Return a model's crop of a face, given its landmarks (5, 2) and its box's corners (2, 2).
 
-    A ready crop has no box (it is NaN), and stands for its own. `degrees` is the anticlockwise
-    turn that puts the photo upright.
+    A photo that is already a face crop has a box of NaN, and is used whole. `degrees` is the
+    anticlockwise turn that puts the photo upright.
     """
     if degrees:
         image, landmarks, box = turned(image, landmarks, box, degrees)

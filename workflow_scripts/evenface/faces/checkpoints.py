@@ -25,6 +25,3 @@ def load_checkpoint(
         state = select(torch.load(file, map_location="cpu", weights_only=True))
         network.load_state_dict(state, assign=True)
     return network.eval().to(device, torch.float32, memory_format=torch.channels_last)  # type: ignore[call-overload]
-
-
-filled = load_checkpoint  # its name in 0.1.0

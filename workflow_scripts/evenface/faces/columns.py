@@ -1,6 +1,6 @@
 """The columns that describe a face. Left and right are as seen with the face upright."""
 
-from evenface.core.names import CONDITIONS as CONDITIONS
+from evenface.util.names import CONDITIONS as CONDITIONS
 
 STATUSES = ("ok", "no_face", "unreadable", "missing")
 LANDMARKS = [

@@ -9,11 +9,9 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from evenface import gpus
 from evenface.errors import InputError
-from evenface.faces import cuda_build
+from evenface.faces import cuda_build, gpus
 from evenface.faces.memory import reuse_freed_memory
-from evenface.faces.onnx_runtime import onnx_session as onnx_session  # its released path
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")
@@ -35,7 +33,7 @@ def choose_device(wanted: str) -> str:
         log.warning("The CPU runs, because %s", fault)
         return "cpu"
     remedy = (
-        "This torch was built without CUDA: see docs/gpus.md."
+        "This torch was built without CUDA: see docs/running.md."
         if torch.version.cuda is None
         else f"Check that the driver supports CUDA {torch.version.cuda}, and CUDA_VISIBLE_DEVICES."
     )

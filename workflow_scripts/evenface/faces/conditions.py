@@ -1,7 +1,20 @@
 """A face's pose, size, sharpness and light, from its photo and five landmarks.
 
-`docs/conditions.md` sets each beside its counterpart in ISO/IEC 29794-5. Lengths here are in eye
-distances, and points in the plane are complex numbers.
+The measures follow the source of OFIQ 1.0.3, the reference implementation of ISO/IEC 29794-5, and
+not the standard's text. They are raw values, and not its scores from 0 to 100. They differ so:
+
+- The face is an ellipse, and not the hull of 98 landmarks. What lies outside the photo is left out.
+- `yaw` and `roll` come from the landmarks, and not from a network. They have no sign. `roll` is the
+  lean of the line from between the eyes to the mouth, which in a profile is a nod.
+- `eye_distance` is `InterEyeDistance`, with our yaw. `brightness` is `LuminanceMean`.
+- `sharpness` needs no trained model. It is the mean absolute difference of the face from a fine
+  blur, over that of the fine blur from a coarse one. A face under `EYE_PIXELS` reads as less sharp,
+  and one of a flat colour has none.
+- `contrast` is taken from the coarse blur, and divided by the mean. `LuminanceVariance` and
+  `DynamicRange` both fall when a photo is merely darker, and could not be told from brightness.
+
+Any detector's five landmarks will do, but only `retinaface_mobilenet`'s have been validated.
+Lengths here are in eye distances, and points in the plane are complex numbers.
 """
 
 import math
@@ -47,29 +60,29 @@ def measure_conditions(
         ready_crop: no detector ran, so pose and eye distance are unknown. If the landmarks are NaN,
             the face is taken to lie where ArcFace's template puts it.
     """
-    found = dict.fromkeys(CONDITIONS, math.nan)
+    conditions = dict.fromkeys(CONDITIONS, math.nan)
     landmarks = np.asarray(landmarks, float).round(2)  # as they are stored
     if ready_crop and np.isnan(landmarks).any():
         landmarks = template_points("arcface", 1) * image.size
     left, right, nose, *corners = (complex(*point) for point in landmarks.tolist())
     eyes, mouth = (left + right) / 2, sum(corners) / 2
     if not abs(mouth - eyes) > 0:
-        return found
+        return conditions
     across = -1j * (mouth - eyes) / abs(mouth - eyes)
     # A turn of the head brings the eyes together by its cosine, and moves the nose by its sine.
     cosine, sine = ((right - left) / across).real, ((nose - eyes) / across).real / NOSE_DEPTH
     distance = math.hypot(cosine, sine)
     if not distance >= 1:
-        return found
+        return conditions
     if not ready_crop:
-        found["yaw"] = math.degrees(math.atan2(abs(sine), max(cosine, 0)))
-        found["roll"] = abs(float(np.angle(across / 1j ** (degrees // 90), deg=True)))
-        found["eye_distance"] = distance
+        conditions["yaw"] = math.degrees(math.atan2(abs(sine), max(cosine, 0)))
+        conditions["roll"] = abs(float(np.angle(across / 1j ** (degrees // 90), deg=True)))
+        conditions["eye_distance"] = distance
     turn = sine / distance
     centre = (eyes + mouth) / 2 - PROFILE_SHIFT * turn * distance * across
     half_width = HALF_WIDTH - PROFILE_NARROWING * abs(turn)
-    found |= _of_pixels(image, centre, across, distance, half_width)
-    return {name: round(value, 5) for name, value in found.items()}
+    conditions |= _of_pixels(image, centre, across, distance, half_width)
+    return {name: round(value, 5) for name, value in conditions.items()}
 
 
 def _of_pixels(
@@ -99,7 +112,7 @@ def _of_pixels(
     fine, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (FINE, COARSE))
     detail = cv2.norm(grey, fine, cv2.NORM_L1, mask)
     shapes = cv2.norm(fine, coarse, cv2.NORM_L1, mask)
-    mean, deviation = (one.item() for one in cv2.meanStdDev(coarse, mask=mask))
+    mean, deviation = (statistic.item() for statistic in cv2.meanStdDev(coarse, mask=mask))
     return {
         "sharpness": detail / shapes if shapes > 1 else math.nan,
         "brightness": float(LUMINANCE @ cv2.mean(cv2.LUT(colours, LINEAR), mask)[:3]),

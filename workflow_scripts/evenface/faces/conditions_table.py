@@ -45,19 +45,19 @@ def conditions_table(
     new = [key for key in positions if key not in held]
     log.info("Measuring conditions of %d faces; %d are known already.", len(new), len(held))
 
-    def of_face(at: int) -> Mapping[str, float]:
-        if measured and digests[at] in measured:
-            return measured[digests[at]]
-        face = Face("ok", landmarks=points[at, :5], box=points[at, 5:], turned_degrees=turns[at])
-        return _measure(read_photo(files[at], digests[at]), face)
+    def of_face(row: int) -> Mapping[str, float]:
+        if measured and digests[row] in measured:
+            return measured[digests[row]]
+        face = Face("ok", landmarks=points[row, :5], box=points[row, 5:], turned_degrees=turns[row])
+        return _measure(read_photo(files[row], digests[row]), face)
 
     def work(batch: Sequence[str]) -> Rows:
-        found = [of_face(positions[key]) for key in batch]
-        return {name: np.array([one[name] for one in found]) for name in CONDITIONS}
+        measurements = [of_face(positions[key]) for key in batch]
+        return {name: np.array([face[name] for face in measurements]) for name in CONDITIONS}
 
     if new:
         store.add(in_batches(work, new, BATCH, threads, "Measuring"))
-    chunks = [pd.DataFrame(rows, index=own) for own, rows in store.chunks()]
+    chunks = [pd.DataFrame(rows, index=chunk_keys) for chunk_keys, rows in store.chunks()]
     known = pd.concat(chunks) if chunks else pd.DataFrame(columns=CONDITIONS, dtype=float)
     return photos[["path"]].join(known.loc[keys, list(CONDITIONS)].set_axis(faces.index))
 

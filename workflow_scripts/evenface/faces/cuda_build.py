@@ -1,4 +1,7 @@
-"""Whether this build of torch can compute on a card. It finds any card that the driver does."""
+"""Whether the installed build of torch has kernels for a GPU.
+
+torch reports any GPU that the driver finds as available, even one that it cannot compute on.
+"""
 
 import re
 
@@ -11,8 +14,8 @@ def _kernels() -> list[tuple[str, int, str]]:
     import torch
 
     # `torch.cuda.get_arch_list` may be empty where there is no card, as on a login node.
-    found = re.findall(r"(sm|compute)_(\d+)([a-z]?)", torch._C._cuda_getArchFlags() or "")
-    return [(kind, int(number), suffix) for kind, number, suffix in found]
+    architectures = re.findall(r"(sm|compute)_(\d+)([a-z]?)", torch._C._cuda_getArchFlags() or "")
+    return [(kind, int(number), suffix) for kind, number, suffix in architectures]
 
 
 def _cudnn() -> int:
@@ -34,14 +37,14 @@ def _has_kernels(capability: float) -> bool:
 
 
 def suited() -> str:
-    """Return the compute capabilities that it was built for, and that its cuDNN supports."""
+    """Return the compute capabilities that both torch's build and its cuDNN support."""
     oldest = TURING if _cudnn() >= CUDNN_FROM_TURING else 0
     built = sorted({number / 10 for _, number, _ in _kernels()})
-    return ", ".join(str(one) for one in built if one >= oldest)
+    return ", ".join(str(capability) for capability in built if capability >= oldest)
 
 
 def fault_with(capability: float) -> str | None:
-    """Return why it cannot run on a card of this compute capability, and the remedy."""
+    """Return why torch cannot run on a GPU of this compute capability and the remedy, or None."""
     import torch
 
     old = capability < TURING
@@ -55,12 +58,12 @@ def fault_with(capability: float) -> str | None:
     )
     return (
         f"the GPU has compute capability {capability}, and this torch (CUDA {torch.version.cuda}) "
-        f"suits {suited()}. {remedy}: see docs/gpus.md."
+        f"suits {suited()}. {remedy}: see docs/running.md."
     )
 
 
 def fault_with_card() -> str | None:
-    """The same for the card that this process computes on. Builds for AMD's are not judged."""
+    """Return `fault_with` for this process's GPU. Builds for AMD's GPUs are not checked."""
     import torch
 
     if torch.version.cuda is None:

@@ -17,10 +17,11 @@ MAX_PIXELS = 120_000_000
 TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} million pixels"
 
 HEADROOM, STRAY = 1.25, 0.001
-"""Lossy compression lifts samples this far past their range, and this share may lie anywhere."""
+"""For guessing a photo's bit depth: lossy compression can lift samples to this multiple of their
+range, and this share of them may be hot pixels."""
 
 DIM = round(64 * HEADROOM)
-"""The brightest that 14 of 16 bits can be, in 8 bits."""
+"""The highest 8-bit value of a photo that uses only 14 of its 16 bits, with `HEADROOM`."""
 
 END_OF_JPEG = b"\xff\xd9"
 JPEG_SCAN = re.compile(
@@ -86,11 +87,17 @@ def _without_end_marker(content: bytes, header: Image.Image) -> Image.Image | No
     content, end = content.removesuffix(b"\xff"), b""
     if header.info.get("progressive"):  # it is shown only at the marker, and may lack whole scans
         scans, end = JPEG_SCAN.findall(content, content.rfind(b"\xff\xc2")), END_OF_JPEG
-        done = sum(own[1] * (last - first + 1) for own, (first, last, bit) in scans if not bit & 15)
+        done = sum(
+            components[1] * (last - first + 1)
+            for components, (first, last, bit) in scans
+            if not bit & 15
+        )
         if done != 64 * len(header.getbands()):
             return None
-    one, other = (Image.open(io.BytesIO(content + 16 * byte + end)) for byte in (b"\0", b"\xaa"))
-    return one if one.tobytes() == other.tobytes() else None
+    first_try, second_try = (
+        Image.open(io.BytesIO(content + 16 * byte + end)) for byte in (b"\0", b"\xaa")
+    )
+    return first_try if first_try.tobytes() == second_try.tobytes() else None
 
 
 def _rgb(image: Image.Image, content: bytes) -> Image.Image:

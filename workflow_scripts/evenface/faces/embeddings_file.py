@@ -11,11 +11,11 @@ import h5py
 import numpy as np
 
 from evenface.errors import InputError
-from evenface.files import replacing
+from evenface.util.files import replacing
 
 FORMAT_VERSION = 1
 WITH_PRECISION = 2
-"""That of a file whose record has `precision`, which a reader of version 1 would overlook."""
+"""That of a file of bfloat16 vectors, whose record's `precision` version 1 would overlook."""
 BLOCK = 8192
 
 

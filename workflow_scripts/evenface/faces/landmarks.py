@@ -19,8 +19,9 @@ from evenface.faces.compute import in_batches
 from evenface.faces.decode import UnreadableError, read_photo
 from evenface.faces.detect import BATCH, Face, Finder, Opener
 from evenface.faces.orientation import log_odds, uprightness
+from evenface.faces.records import EARLIER_FACE_RULE, FACE_RULES
 from evenface.faces.store import Rows, Store, joined
-from evenface.files import replacing, sha256
+from evenface.util.files import replacing, sha256
 
 log = logging.getLogger(__name__)
 MIN_BATCHES = 128
@@ -64,14 +65,18 @@ def landmark_table(
     load_finder: Callable[[], Finder],
     threads: int,
     on_face: Callable[[str, Image.Image, Face], None] | None = None,
+    rule: str = "auto",
 ) -> pd.DataFrame:
     """Return a row for every photo, given its `path`, `file`, `stamp` and `sha256`.
 
     `on_face` gets each newly found face with its photo's digest and pixels, in the finder's thread.
+    `rule` is the finder's `face`. A photo is looked at again if its row holds only for others.
     """
     files = dict(_tuples(photos, "sha256", "file"))
     files.pop("", None)
     held = store.keep_only(files)
+    if outdated := _of_other_rules(store, rule):
+        held = store.keep_only(held - outdated)
     new = [digest for digest in files if digest not in held]
     log.info("Looking for faces in %d photos; %d are known from earlier runs.", len(new), len(held))
     if new:
@@ -90,17 +95,35 @@ def landmark_table(
         store.add(in_batches(work, new, size, threads, "Detecting"))
     unopened = ([""], _rows([Face("unreadable", "the file cannot be opened")]))
     keys, chunks = zip(unopened, *store.chunks(), strict=True)
-    # The rows that were kept of release 0.1.0's needed no corrections, and lack their columns.
-    whole = [
-        dict.fromkeys(CORRECTIONS, np.zeros(len(rows["status"]), int)) | dict(rows)
-        for rows in chunks
-    ]
-    found = pd.DataFrame(
-        joined(whole), columns=list(chunks[0]), index=list(chain.from_iterable(keys))
+    by_digest = pd.DataFrame(
+        joined([*map(_upgraded, chunks)]),
+        columns=list(chunks[0]),
+        index=list(chain.from_iterable(keys)),
     )
-    table = photos.join(found, on="sha256")
+    table = photos.join(by_digest, on="sha256")
     table.loc[table["stamp"] == "", ["status", "detail"]] = ["missing", "there is no such file"]
-    return table.drop(columns="stamp")
+    return table.drop(columns=["stamp", "rules"])
+
+
+def _upgraded(rows: Rows) -> Rows:
+    """Give a chunk of an earlier version the columns that it lacks.
+
+    What was kept of version 1 needed no corrections. Up to version 2 the central face was taken,
+    which is every rule's choice where there was no other.
+    """
+    corrections = dict.fromkeys(CORRECTIONS, np.zeros(len(rows["status"]), int))
+    rules = np.where(rows["faces_seen"] > 1, EARLIER_FACE_RULE, " ".join(FACE_RULES))
+    return {**corrections, "rules": rules, **rows}
+
+
+def _of_other_rules(store: Store, rule: str) -> set[str]:
+    """Return the digests of the stored photos in which `rule` may take another face."""
+    return {
+        digest
+        for digests, rows in store.chunks()
+        for digest, rules in zip(digests, _upgraded(rows)["rules"].tolist(), strict=True)
+        if rule not in rules.split()
+    }
 
 
 def vet_released(photos: pd.DataFrame, sure: float, threads: int, store: Store) -> None:
@@ -112,11 +135,13 @@ def vet_released(photos: pd.DataFrame, sure: float, threads: int, store: Store) 
     store.keep_only(files)
     for digests, rows in store.chunks():
         points = np.column_stack([rows[name] for name in [*LANDMARKS, *BOX]]).reshape(-1, 7, 2)
-        for digest, status, at, confidence in zip(
+        for digest, status, face_points, confidence in zip(
             digests, rows["status"], points, rows["confidence"], strict=True
         ):
             # A ready crop has NaN here, and passes.
-            if status == "ok" and not uprightness(at[:5], at[5:], confidence) < log_odds(sure):
+            if status == "ok" and not uprightness(
+                face_points[:5], face_points[5:], confidence
+            ) < log_odds(sure):
                 upright.append(digest)
 
     def read_as_before(digest: str) -> bool:
@@ -164,4 +189,5 @@ def _rows(faces: Sequence[Face]) -> Rows:
         "faces_seen": np.array([face.faces_seen for face in faces]),
         "detail": np.array([face.detail for face in faces]),
         **{name: np.array([getattr(face, name) for face in faces]) for name in CORRECTIONS},
+        "rules": np.array([" ".join(face.rules) for face in faces]),
     }

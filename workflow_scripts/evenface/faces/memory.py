@@ -25,7 +25,7 @@ def out_of_memory(error: Exception) -> bool:
 
 
 class Halving:
-    """A size of batch that halves, for good, whenever the GPU runs out of memory."""
+    """A batch size that is halved, and stays so, whenever the GPU runs out of memory."""
 
     def __init__(self, size: int) -> None:
         self.size = size

@@ -9,20 +9,28 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evenface.errors import InputError
-from evenface.faces.records import Detector, Model
+from evenface.faces.records import ON_CPU, Detector, Model
 
 log = logging.getLogger(__name__)
 
 CUDA = "CUDAExecutionProvider"
-MODULES = ("onnx", "retinaface_mobilenet")
-"""The modules of models and detectors that ONNX Runtime runs."""
+PROBE = bytes.fromhex(
+    "08074202100d3a6f0a0f0a01780a01771201792204436f6e76120570726f62655a1b0a017812160a1408011210"
+    "0a0208010a0208010a0208080a0208085a1b0a017712160a14080112100a0208010a0208010a0208030a020803"
+    "621b0a017912160a14080112100a0208010a0208010a0208060a020806"
+)
+"""An ONNX model of one node, y = Conv(x, w), for an 8 x 8 image and a 3 x 3 kernel."""
 
 
-def device_for(network: Model | Detector, found: str, wanted: str) -> str:
-    """Return where a network will run, given the device that torch `found` for the config's."""
-    if found == "cpu" or network.module not in MODULES or _reaches_gpu():
-        return found
+def device_for(network: Model | Detector, torch_device: str, wanted: str) -> str:
+    """Return where a network will run, given torch's device and the config's (`wanted`)."""
+    if isinstance(network, Detector) and network.name in ON_CPU:
+        return "cpu"
+    if torch_device == "cpu" or network.module != "onnx" or _reaches_gpu():
+        return torch_device
     if wanted == "cuda":
         raise InputError(f"{_no_gpu(network.name)} Or set `device: cpu`.")
     log.warning("%s Until then, it runs on the CPU.", _no_gpu(network.name))
@@ -36,6 +44,7 @@ def onnx_session(file: Path, device: str, content: bytes | None = None) -> Any:
     """
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # in case a program imported it before evenface
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
@@ -53,14 +62,20 @@ def onnx_session(file: Path, device: str, content: bytes | None = None) -> Any:
     return session
 
 
+def probe(device: str) -> np.ndarray:
+    """Return a small convolution's result. ONNX Runtime loads cuDNN only once it runs one."""
+    session, rng = onnx_session(Path("probe.onnx"), device, PROBE), np.random.default_rng(0)
+    given = {node.name: rng.random(node.shape, np.float32) for node in session.get_inputs()}
+    return session.run(None, given)[0]
+
+
 @cache
 def _reaches_gpu() -> bool:
-    """Open a session, since a CUDA build lists the GPU even when it cannot load cuDNN."""
-    from onnxruntime.datasets import get_example
-
+    """Try it, since a CUDA build lists the GPU even when it cannot load cuDNN."""
     try:
-        onnx_session(Path(get_example("sigmoid.onnx")), "cuda")
-    except InputError:
+        probe("cuda")
+    except Exception as error:  # ONNX Runtime's errors share no base
+        log.info("ONNX Runtime's trial on the GPU failed: %s", error)
         return False
     return True
 
@@ -73,6 +88,6 @@ def _no_gpu(name: str) -> str:
         "built for, and check that the GPU has free memory."
         if CUDA in onnxruntime.get_available_providers()
         else "It was built without CUDA. With pip, run `pip uninstall onnxruntime` and then "
-        "`pip install onnxruntime-gpu`. With conda, see docs/gpus.md."
+        "`pip install onnxruntime-gpu`. With conda, see docs/running.md."
     )
     return f"This ONNX Runtime cannot use the GPU for {name}. {remedy}"

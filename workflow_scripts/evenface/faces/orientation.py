@@ -11,10 +11,12 @@ TURNS = (90, 180, 270)
 """Degrees anticlockwise."""
 
 USUAL_TILT, PER_DEGREE = 25, 0.1
-"""A face may lean this many degrees. Each further one, up to 40, costs so much log-odds."""
+"""A face may lean this many degrees. Each further degree, up to 40, lowers its `uprightness` by
+`PER_DEGREE`."""
 
 USUAL_DROP, PER_DROP = 0.29, 30
-"""A mouth lies at least this share of the box's height below the eyes. A shortfall costs too."""
+"""A mouth lies at least this share of the box's height below the eyes. A shortfall, times
+`PER_DROP`, lowers the face's `uprightness`."""
 
 
 def log_odds(confidence: np.ndarray | float) -> np.ndarray:

@@ -1,38 +1,42 @@
-"""What a store is keyed on: the network's record, its weights and an explicit version.
+"""Cache keys of the stores. A key, or recipe, is a network's record, weights and a version.
 
 Release 0.1.0 also keyed its stores on the device, the libraries and a digest of its source. Such a
-store is taken over if its folder's name is the hash of the same record and weights.
+store is reused if its folder's name is the hash of the same record and weights.
 """
 
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import distributions
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
-from evenface import __version__
 from evenface.errors import InputError
 from evenface.faces.embeddings_file import read_model
 from evenface.faces.records import DETECTORS
-from evenface.faces.store import Store
-from evenface.files import write_if_changed
+from evenface.faces.store import Store, folder_name
+from evenface.util.files import write_if_changed
+from evenface.util.version import __version__
 
 Record = Mapping[str, Any]
 
-VERSIONS = {"landmarks": 2, "vectors": 1, "beards": 1, "conditions": 1}
+VERSIONS = {"landmarks": 3, "vectors": 1, "beards": 1, "conditions": 1}
 """Raise one when a change to the code alters what is stored. `test_known_values.py` notices."""
 
 NOT_IN_KEY = ("device", "libraries", "source", "weights", "licence", "trained_on", "overlaps")
-"""These change a result by rounding at most. `weights` is an address: `weights_sha256` counts."""
+"""Fields that change a result by rounding at most. `weights` only says where the file comes from,
+and `weights_sha256` is in the key."""
 
 LIBRARIES = (
     *("torch", "onnxruntime", "numba", "llvmlite", "pillow", "opencv"),
     *("retina-face", "deepface", "facenet", "timm"),
 )
+RELEASED_NUMBA = {"numba": "0.68.0", "llvmlite": "0.50.0"}
+"""What release 0.1.0's conda environment held, and so its keys, besides today's libraries."""
+
 RELEASED_SOURCES = {
     "landmarks": "c3f23c788054fb3f 5ec5e8309319b838 2aba9b522dedc847 54b32b8a933261a9",
     "vectors": "20abcebed9d41658 4fd2a1092fdc44be 902fdc8bc54e4441 f5acaf08661a5c59 "
@@ -41,8 +45,9 @@ RELEASED_SOURCES = {
 }
 """The digests of release 0.1.0's source, one for each module of detectors or networks."""
 
-TAKE_OVER_RELEASED = {"landmarks": 2, "vectors": 1, "beards": 1}
-"""The last versions for which the release's rows hold. Its landmarks have to be vetted first."""
+TAKE_OVER_RELEASED = {"landmarks": 3, "vectors": 1, "beards": 1}
+"""The highest `VERSIONS` at which the rows of earlier releases are still valid. The landmarks of
+release 0.1.0 are first checked by `landmarks.vet_released`."""
 
 RELEASED_RECORDS = Path("store", "released.json")
 
@@ -60,7 +65,7 @@ def run_record(name: str, weights_sha256: str | None, device: str) -> dict[str, 
 
 @cache
 def _libraries() -> dict[str, str]:
-    installed = {(found.name or "").lower(): found.version for found in distributions()}
+    installed = {(package.name or "").lower(): package.version for package in distributions()}
     return {name: installed[name] for name in sorted(installed) if name.startswith(LIBRARIES)}
 
 
@@ -70,12 +75,19 @@ def landmark_store(
     crop_template: str | None,
     vet: Callable[[Store], None] | None = None,
 ) -> Store:
-    """Open `<dataset>/store/<shard>` for a detector's run."""
+    """Open `<dataset>/store/<shard>` for a detector's run.
+
+    `vet` checks the rows of release 0.1.0. Those of version 2 are taken over as they are.
+    """
     dataset, detector = folder.parents[1], DETECTORS.get(record["name"])
     _keep_released_records(dataset)
     settings = asdict(detector) if detector else {"crop_template": crop_template}
-    earlier = ([old, crop_template] for old in _released_recipes("landmarks", record, dataset))
-    return Store(folder, _recipe("landmarks", {**settings, **record}), earlier, vet)
+    released = ([old, crop_template] for old in _released_recipes("landmarks", record, dataset))
+    recipe = partial(_recipe, "landmarks", {**settings, **record})
+    version_2 = [recipe(2)] if VERSIONS["landmarks"] <= TAKE_OVER_RELEASED["landmarks"] else []
+    if any((folder / folder_name(earlier)).is_dir() for earlier in version_2):
+        vet = None
+    return Store(folder, recipe(), chain(version_2, released), vet)
 
 
 def vector_store(folder: Path, record: Record) -> Store:
@@ -96,11 +108,11 @@ def conditions_store(folder: Path) -> Store:
     return Store(folder, _recipe("conditions", {}))
 
 
-def _recipe(kind: str, record: Record) -> str:
+def _recipe(kind: str, record: Record, version: int | None = None) -> str:
     """Unset fields are left out, so that a record can gain an optional one."""
     key = {name: value for name, value in record.items() if value is not None}
     key = {name: value for name, value in key.items() if name not in NOT_IN_KEY}
-    return json.dumps([VERSIONS[kind], key], sort_keys=True)
+    return json.dumps([version or VERSIONS[kind], key], sort_keys=True)
 
 
 def _keep_released_records(dataset: Path) -> None:
@@ -112,8 +124,9 @@ def _keep_released_records(dataset: Path) -> None:
     for file in sorted(dataset.glob("*/embeddings.h5")):
         with suppress(OSError, InputError):  # a damaged one is about to be written again
             record = read_model(file)
-            if record.get("source") in RELEASED_SOURCES["vectors"].split():
-                records += [] if record in records else [record]
+            released = record.get("source") in RELEASED_SOURCES["vectors"].split()
+            if released and record not in records:
+                records.append(record)
     if records:
         write_if_changed(dataset / RELEASED_RECORDS, json.dumps(records))
 
@@ -129,12 +142,16 @@ def _released_recipes(kind: str, record: Record, dataset: Path) -> Iterator[obje
         return
     recorded = _released_records(dataset)
     alike = [record, *(old for old in recorded if _recipe(kind, old) == _recipe(kind, record))]
-    if "weights" in record:  # it knew fewer checksums
-        alike.append({**record, "weights": {**record["weights"], "sha256": None}})
-    for same, environment, device, source in product(
+    if "weights" in record:  # it knew fewer addresses and checksums
+        urls = [url for url in record["weights"]["urls"] if "/model-zoo/" not in url]
+        for checksum in record["weights"]["sha256"], None:
+            weights = {**record["weights"], "urls": urls, "sha256": checksum}
+            alike.append({**record, "weights": weights})
+    installed = [record["libraries"], record["libraries"] | RELEASED_NUMBA]
+    for same, libraries, device, source in product(
         alike,
-        [record, *recorded],
+        [*installed, *(old["libraries"] for old in recorded)],
         ("cpu", "cuda"),
         RELEASED_SOURCES[kind].split(),
     ):
-        yield {**same, "device": device, "source": source, "libraries": environment["libraries"]}
+        yield {**same, "device": device, "source": source, "libraries": libraries}

@@ -6,6 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 NO_DETECTOR = "none"
+FACE_RULES = ("auto", "central", "largest")
+"""The values of `face`, which `faces/choice.py` applies."""
+EARLIER_FACE_RULE = "central"
+"""That of the stored landmarks and saved calibrators that name none."""
 
 Points = tuple[tuple[float, float], ...]
 TEMPLATES: dict[str, tuple[int, Points]] = {
@@ -137,17 +141,25 @@ _DETECTORS = (
     Detector("mtcnn", "mtcnn", min_confidence=0.8, licence="MIT", sure_confidence=0.996),
 )
 DETECTORS = {detector.name: detector for detector in _DETECTORS}
+ON_CPU = (NO_DETECTOR, "retinaface_mobilenet")
+"""The detectors that take no GPU. On CUDA, ONNX Runtime plans its convolutions again for each new
+shape of photo, which takes longer than this small network does on a CPU."""
 
 # The test sets that take their photos or their people from each training set.
 _CASIA = _VGG_FACE = _WEBFACE = ("demogpairs",)
 _VGGFACE2 = ("demogpairs", "bfw", "ba_test")
 _MS_CELEB = ("rfw", "bupt", "lfw", "calfw")
 
-_INSIGHTFACE = "https://github.com/deepinsight/insightface/releases/download/v0.7"
 _FACENET = "https://github.com/timesler/facenet-pytorch/releases/download/v2.2.9"
 _FOR_RESEARCH = "For non-commercial research"
 _MIT_FOR_RESEARCH = "MIT code; trained on photos that are for research"
 _NOT_STATED = "Not stated by its maker"
+
+
+def _from_insightface(*packs: str) -> tuple[str, ...]:
+    """Return the addresses of these packs: today's, and that of insightface before 2.1."""
+    releases = "https://github.com/deepinsight/insightface/releases/download"
+    return tuple(f"{releases}/{tag}/{pack}.zip" for pack in packs for tag in ("model-zoo", "v0.7"))
 
 
 def _grey(value: float) -> tuple[float, float, float]:
@@ -288,7 +300,7 @@ _MODELS = (
         "arcface_mbf",
         weights=Weights(
             "arcface_mbf.onnx",
-            (f"{_INSIGHTFACE}/buffalo_sc.zip", f"{_INSIGHTFACE}/buffalo_s.zip"),
+            _from_insightface("buffalo_sc", "buffalo_s"),
             "9cc6e4a75f0e2bf0b1aed94578f144d15175f357bdc05e815e5c4a02b319eb4f",
             member="w600k_mbf.onnx",
         ),
@@ -299,7 +311,7 @@ _MODELS = (
         "arcface_r50",
         weights=Weights(
             "arcface_r50.onnx",
-            (f"{_INSIGHTFACE}/buffalo_l.zip",),
+            _from_insightface("buffalo_l"),
             "4c06341c33c2ca1f86781dab0e829f88ad5b64be9fba56e56bc9ebdefc619e43",
             member="w600k_r50.onnx",
         ),
@@ -310,7 +322,7 @@ _MODELS = (
         "arcface_r100",
         weights=Weights(
             "arcface_r100.onnx",
-            (f"{_INSIGHTFACE}/antelopev2.zip",),
+            _from_insightface("antelopev2"),
             "4ab1d6435d639628a6f3e5008dd4f929edf4c4124b1a7169e1048f9fef534cdf",
             member="glintr100.onnx",
         ),

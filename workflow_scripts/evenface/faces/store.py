@@ -1,7 +1,7 @@
-"""Results kept between runs, keyed by the content that they were computed from.
+"""A cache of results for each photo, kept between runs and keyed by the photo's content.
 
-A store is no declared output, so Snakemake never deletes it and a failed job loses little.
-It is a cache: removing it costs only time.
+A store is not a declared output of any rule, so Snakemake never deletes it and a failed job loses
+little. Removing it costs only time.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ from time import monotonic
 import numpy as np
 import pandas as pd
 
-from evenface.files import replacing
+from evenface.util.files import replacing
 
 log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
@@ -47,11 +47,12 @@ def joined(parts: Sequence[Rows]) -> Rows:
 
 
 class Store:
-    """Rows of named arrays, in chunks that are each renamed into place.
+    """A folder of rows of named arrays, in chunks that are each written atomically.
 
-    `recipe` is everything but the key that the rows depend on. Opening a store deletes the rows
-    of any other recipe, so that nothing about a removed photo lingers. Only those of an `earlier`
-    recipe, which gave the same rows, are taken over, once `vet` has deleted any that differ now.
+    `recipe` holds all that the rows depend on besides their keys, such as a model's weights.
+    Opening a store deletes the rows of any other recipe, so that nothing about a removed photo
+    lingers. The exception is the `earlier` recipes, which gave the same rows: those are reused,
+    once `vet` has deleted any that would now differ.
     """
 
     def __init__(
@@ -61,14 +62,14 @@ class Store:
         earlier: Iterable[object] = (),
         vet: Callable[["Store"], None] | None = None,
     ) -> None:
-        own = folder / _name(recipe)
-        for other in (folder / _name(known) for known in earlier):
-            if other.is_dir() and not own.exists():
+        current = folder / folder_name(recipe)
+        for other in (folder / folder_name(known) for known in earlier):
+            if other.is_dir() and not current.exists():
                 self.folder = other
                 if vet:
                     vet(self)
-                other.rename(own)
-        self.folder = own
+                other.rename(current)
+        self.folder = current
         self.folder.mkdir(parents=True, exist_ok=True)
         for other in folder.glob(f"v*-{'[0-9a-f]' * 16}"):
             if other != self.folder:
@@ -128,7 +129,8 @@ class Store:
             np.savez(file, allow_pickle=False, **rows)
 
 
-def _name(recipe: object) -> str:
+def folder_name(recipe: object) -> str:
+    """Return the name of the folder that holds a recipe's rows."""
     text = json.dumps([FORMAT_VERSION, recipe], sort_keys=True)
     return f"v{FORMAT_VERSION}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
 

@@ -8,9 +8,11 @@ from urllib.parse import unquote
 
 from evenface.errors import InputError, suggest
 from evenface.faces.records import BOX_CROPS, MODELS, TEMPLATES, Model, Weights
+from evenface.util.files import user_path
 
 MODULES = {
     ".onnx": "onnx",
+    ".pt2": "pt2",
     **dict.fromkeys((".pt", ".pth", ".ts", ".jit", ".torchscript"), "torchscript"),
 }
 HUB_ADDRESSES = (
@@ -72,8 +74,8 @@ def record(name: str, settings: Mapping[str, Any]) -> Model:
     module = MODULES.get(Path(weights.file).suffix.lower())
     if module is None:
         raise InputError(
-            f"{where}.weights must be an ONNX or TorchScript file, ending in one of: "
-            f"{', '.join(MODULES)}. Export the network to either."
+            f"{where}.weights must be an ONNX, `torch.export` or TorchScript file, ending in one "
+            f"of: {', '.join(MODULES)}. Export the network to one of those."
         )
     return Model(
         name,
@@ -90,6 +92,15 @@ def record(name: str, settings: Mapping[str, Any]) -> Model:
         width=settings.get("width"),
         batch_size=settings.get("batch_size"),
         output=settings.get("output"),
+    )
+
+
+def quantised_output(name: str) -> InputError:
+    """Return the refusal of a model that gives codes in place of a vector's values."""
+    return InputError(
+        f"The model {name} gives whole numbers, as a quantised output does. Their cosines are "
+        "wrong until the zero point is subtracted. Export it with an output of floats: in ONNX, "
+        "end it in DequantizeLinear. Its inner layers can stay quantised."
     )
 
 
@@ -112,5 +123,5 @@ def _weights(name: str, settings: Mapping[str, Any], where: str) -> Weights:
             f"{where}.weights must be a path, or a file on Hugging Face such as "
             "hf://owner/repository/model.onnx. Download any other file first."
         )
-    path = str(Path(given).expanduser())
+    path = str(user_path(given))
     return Weights(path, sha256=checksum, path=path)

@@ -38,18 +38,18 @@ def vectors_of(
         embedder = load_embedder()
         model = embedder.model
 
-        def crop(at: int) -> np.ndarray:
-            photo = read_photo(files[at], digests[at])
-            return crop_for(model, photo, points[at, :5], points[at, 5:], turns[at])
+        def crop(row: int) -> np.ndarray:
+            photo = read_photo(files[row], digests[row])
+            return crop_for(model, photo, points[row, :5], points[row, 5:], turns[row])
 
         def work(keys: Sequence[str]) -> Rows:
             batch = [positions[key][0] for key in keys]
-            vectors = embedder([crop(at) for at in batch])
-            sound = np.isfinite(vectors).all(axis=1) & vectors.any(axis=1)
-            if not sound.all():
+            vectors = embedder([crop(row) for row in batch])
+            valid = np.isfinite(vectors).all(axis=1) & vectors.any(axis=1)
+            if not valid.all():
                 raise InputError(
                     f"The model {model.name} gave a zero or non-finite vector for "
-                    f"{files[batch[sound.argmin()]]}. Check its weights, `mean` and `std`."
+                    f"{files[batch[valid.argmin()]]}. Check its weights, `mean` and `std`."
                 )
             return {"vector": vectors}
 

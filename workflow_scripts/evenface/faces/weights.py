@@ -18,18 +18,19 @@ import pooch
 from evenface.errors import InputError
 from evenface.faces.memory import out_of_memory
 from evenface.faces.records import Weights
-from evenface.files import replacing, sha256
+from evenface.util.files import replacing, sha256
 
 log = logging.getLogger(__name__)
+RETRIES = 2
 
 
 def locate(weights: Weights, weights_dir: Path, prefer_packaged: bool = False) -> Path:
     """Return the checked weights file, downloading it into `weights_dir`/downloads if need be."""
-    own = weights.local_file(weights_dir)
-    if own.is_dir():
-        raise InputError(f"{own} is a folder. {_how_to_get(weights, own)}")
-    if own.exists():
-        return _checked(own, weights)
+    local_file = weights.local_file(weights_dir)
+    if local_file.is_dir():
+        raise InputError(f"{local_file} is a folder. {_how_to_get(weights, local_file)}")
+    if local_file.exists():
+        return _checked(local_file, weights)
     if weights.hub:
         return _checked(_from_hub(weights, weights.hub, weights_dir), weights)
     packaged = packaged_copy(weights)
@@ -53,7 +54,7 @@ def locate(weights: Weights, weights_dir: Path, prefer_packaged: bool = False) -
             shutil.copyfile(packaged, scratch)
         return downloaded
     tried = f", and downloading it failed ({', '.join(failures)})" if failures else ""
-    raise InputError(f"{own} does not exist{tried}. {_how_to_get(weights, own)}")
+    raise InputError(f"{local_file} does not exist{tried}. {_how_to_get(weights, local_file)}")
 
 
 @contextmanager
@@ -100,11 +101,13 @@ def packaged_copy(weights: Weights) -> Path | None:
 
 
 def _download(url: str, target: Path, weights: Weights) -> None:
-    log.info("Downloading %s", url)
-    with replacing(target) as scratch, tempfile.TemporaryFile(dir=target.parent) as received:
-        pooch.HTTPDownloader(progressbar=True, timeout=30)(url, received, None)
-        received.seek(0)
-        with scratch.open("wb") as file:
+    with replacing(target) as scratch, tempfile.TemporaryDirectory(dir=target.parent) as folder:
+        name, downloader = "received", pooch.HTTPDownloader(progressbar=True, timeout=30)
+        source = pooch.Pooch(folder, "", {name: None}, {name: url}, retry_if_failed=RETRIES)
+        with (
+            Path(source.fetch(name, downloader=downloader)).open("rb") as received,
+            scratch.open("wb") as file,
+        ):
             shutil.copyfileobj(_unpacked(received, url, weights.member), file)
         if fault := _fault(scratch, weights):
             raise InputError(fault)

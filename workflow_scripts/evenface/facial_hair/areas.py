@@ -1,4 +1,4 @@
-"""Cutting a table of beard areas at a confidence. Needs no torch."""
+"""Blanking the beard areas whose confidence is below a minimum. Needs no torch."""
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,10 @@ MIN_CONFIDENCE = 0.9
 
 
 def at_confidence(table: pd.DataFrame, min_confidence: float) -> pd.DataFrame:
-    """Return the table with `beard_area` empty wherever it is not sure enough.
+    """Return the table with `beard_area` empty wherever its confidence is too low.
 
-    A classifier's table has `PROBABILITIES`, of which exactly one must reach the cut, and may
-    be cut again at any value. A user's row with no confidence is taken at its word.
+    A classifier's table has `PROBABILITIES`, of which exactly one must reach `min_confidence`, so
+    it can be filtered again at any value. A user's row without a confidence is kept.
     """
     if PROBABILITIES[0] in table:
         sure = table[PROBABILITIES].to_numpy(float) >= min_confidence

@@ -1,4 +1,9 @@
-"""FH37K's 22 attributes and the paper's Algorithm 1, as data. The rest follows from this file."""
+"""FH37K's 22 attributes and the paper's Algorithm 1, as data. The rest follows from this file.
+
+The rules leave 2,517 valid label sets. Three of the 37,565 published rows lack a length and so
+fail: 017362.jpg, 068270.jpg and 0_198495.jpg. They are counted, and used as they are. The published
+file's counts of positives differ from the paper's Table 6 by up to 23.
+"""
 
 from itertools import combinations, product
 

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from evenface.facial_hair.weights_file import FORMAT_VERSION, read_tensors, write_tensors
+from evenface.facial_hair.weights_file import read_tensors, write_tensors
 
 
 @dataclass
@@ -22,6 +22,8 @@ class Progress:
     scaler: torch.amp.GradScaler
     best: dict[str, Tensor] = field(default_factory=dict)
     history: list[dict[str, float]] = field(default_factory=list)
+    default_confidence: str = "fitted"
+    """`raw` for a training that was begun under version 1 of the format, which fitted none."""
 
 
 class Checkpoint:
@@ -29,7 +31,8 @@ class Checkpoint:
 
     def __init__(self, folder: Path, recipe: object) -> None:
         key = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
-        self.file = folder / f"checkpoint-v{FORMAT_VERSION}-{key}.safetensors"
+        # The `v1` is of this way of naming. The format's version is in the file.
+        self.file = folder / f"checkpoint-v1-{key}.safetensors"
         for other in [*folder.glob("checkpoint-*"), *folder.glob(".checkpoint-*.partial")]:
             if other != self.file:
                 other.unlink()
@@ -44,7 +47,12 @@ class Checkpoint:
         write_tensors(
             self.file,
             {f"{part}/{name}": value for part in parts for name, value in parts[part].items()},
-            {"history": progress.history, "scaler": progress.scaler.state_dict()},
+            {
+                "version": 2,
+                "history": progress.history,
+                "scaler": progress.scaler.state_dict(),
+                "default_confidence": progress.default_confidence,
+            },
         )
 
     def restore(self, progress: Progress) -> None:
@@ -58,14 +66,17 @@ class Checkpoint:
             parts[part][name] = value
         progress.network.load_state_dict(parts.pop("network"))
         progress.best, progress.history = parts.pop("best"), header["history"]
+        progress.default_confidence = header.get("default_confidence", "raw")
         progress.scaler.load_state_dict(header["scaler"])
         # Fused Adam pairs values by their place in memory, and files hold no channels-last layout.
         parameters = list(progress.network.parameters())
         state = {
-            int(at): {
-                name: torch.empty_like(parameters[int(at)]).copy_(value) if value.dim() else value
+            int(index): {
+                name: torch.empty_like(parameters[int(index)]).copy_(value)
+                if value.dim()
+                else value
                 for name, value in values.items()
             }
-            for at, values in parts.items()
+            for index, values in parts.items()
         }
         progress.optimiser.load_state_dict(progress.optimiser.state_dict() | {"state": state})

@@ -1,4 +1,8 @@
-"""Where the face lies in a classifier's training photos, and cropping other faces to match."""
+"""Where the face lies in a classifier's training photos, and cropping other faces to match.
+
+With `framing: auto`, the median of MTCNN's landmarks in a sample of the training photos is saved
+with the weights. FH37K mixes two framings, and the commoner, CelebA's, is taken.
+"""
 
 import logging
 from collections import Counter
@@ -53,20 +57,20 @@ FRAMINGS = {
 def measure(files: Sequence[str]) -> Framing:
     """Return the median framing in a sample of readable photos, among those of the usual size."""
     spread = np.linspace(0, len(files) - 1, min(SAMPLE, len(files))).astype(int)
-    photos = [decode(Path(files[at]).read_bytes()) for at in spread]
+    photos = [decode(Path(files[index]).read_bytes()) for index in spread]
     [(size, count)] = Counter(photo.size for photo in photos).most_common(1)
     if 2 * count > len(photos):
         photos = [photo for photo in photos if photo.size == size]
     faces = load_finder(DETECTORS["mtcnn"], None, "cpu")([photo.copy for photo in photos])
-    found = [
+    points = [
         (face.landmarks + 0.5) * size / photo.size - 0.5
         for photo, face in zip(photos, faces, strict=True)
         if face.status == "ok"
     ]
-    if 2 * len(found) <= len(photos):
+    if 2 * len(points) <= len(photos):
         log.warning(
-            f"Only {len(found)} of {len(photos)} training photos show a face, so they are taken to "
-            "be framed like CelebA's. Set `framing` if they are not."
+            f"Only {len(points)} of {len(photos)} training photos show a face, so they are taken "
+            "to be framed like CelebA's. Set `framing` if they are not."
         )
         return FRAMINGS["celeba"]
-    return Framing(*size, tuple((x, y) for x, y in np.median(found, axis=0).round(2).tolist()))
+    return Framing(*size, tuple((x, y) for x, y in np.median(points, axis=0).round(2).tolist()))

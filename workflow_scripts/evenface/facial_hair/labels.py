@@ -5,22 +5,26 @@ import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from evenface.datasets.folders import PHOTO_SUFFIXES, walk
-from evenface.datasets.labels import examples
-from evenface.datasets.paths import ImageFolder, tidy
-from evenface.datasets.sheets import Sheet, column_key, read_sheet
-from evenface.datasets.values import YES_NO, flags
+from evenface.data.formats.folders import PHOTO_SUFFIXES, walk
+from evenface.data.labels import examples
+from evenface.data.paths import ImageFolder, tidy
+from evenface.data.sheets import Sheet, column_key, read_sheet
+from evenface.data.values import YES_NO, flags
 from evenface.errors import InputError
-from evenface.facial_hair.attributes import HEADERS
-from evenface.notes import QUOTED, quoting
+from evenface.facial_hair import beardless
+from evenface.facial_hair.attributes import ATTRIBUTES, HEADERS
+from evenface.facial_hair.settings import Variant
+from evenface.util.notes import QUOTED, quoting
 
 SPLITS = ("train", "val", "test")
 """Partitions 0, 1 and 2, and the folders that the authors' script sorts them into."""
 
+BEARDLESS = {"train": "train_beardless", "test": "test_beardless"}
+"""The splits of the photos that CelebA's own labels add. Only their beard area is known."""
+
 FEWEST = {"train": 2, "val": 1, "test": 1}
-_PARTITIONS = {text: at for at, split in enumerate(SPLITS) for text in (str(at), split)}
+_PARTITIONS = {text: number for number, split in enumerate(SPLITS) for text in (str(number), split)}
 
 
 @dataclass(frozen=True)
@@ -33,13 +37,13 @@ class Labelled:
     labels: tuple[int, ...]
 
 
-def read_labels(settings: Mapping[str, Any]) -> list[Labelled]:
+def read_labels(settings: Variant) -> list[Labelled]:
     """Return every listed photo, by name, for a variant's settings. Refuse what cannot train."""
-    annotations = read_sheet(Path(settings["annotations"]), ["image_id", *HEADERS.values()])
-    partition = read_sheet(Path(settings["partition"]), ["image_id", "partition"])
+    annotations = read_sheet(Path(settings.annotations), ["image_id", *HEADERS.values()])
+    partition = read_sheet(Path(settings.partition), ["image_id", "partition"])
     labels = _by_photo(annotations, HEADERS.values(), YES_NO)
     parts = _by_photo(partition, ["partition"], _PARTITIONS)
-    splits = {name: SPLITS[at] for name, (at,) in parts.items()}
+    splits = {name: SPLITS[number] for name, (number,) in parts.items()}
     for sheet, lacking in (
         (partition, labels.keys() - splits.keys()),
         (annotations, splits.keys() - labels.keys()),
@@ -49,14 +53,25 @@ def read_labels(settings: Mapping[str, Any]) -> list[Labelled]:
                 f"{sheet.file} lacks {len(lacking):,} photos that the other label file lists "
                 f"({examples(lacking)}). Add their rows, or remove them from both files."
             )
-    folder = ImageFolder(settings["images"])
+    folder = ImageFolder(settings.images)
     photos = [
         Labelled(name, splits[name], _find(folder, name, splits[name]), labels[name])
         for name in sorted(labels)
     ]
-    for split in ["test"] if "weights" in settings else SPLITS:
+    for split in ["test"] if settings.weights else SPLITS:
         _check_enough(photos, split, folder)
+    if settings.celeba_attributes:
+        shaven = tuple(int(name == "clean_shaven") for name in ATTRIBUTES)
+        for split, names in beardless.choose(settings, splits).items():
+            photos += [
+                Labelled(name, BEARDLESS[split], folder.file(name), shaven) for name in names
+            ]
     return photos
+
+
+def annotated(photos: Sequence[Labelled]) -> list[Labelled]:
+    """Return the photos that the label files list."""
+    return [photo for photo in photos if photo.split in SPLITS]
 
 
 def present(photos: Sequence[Labelled], split: str) -> list[Labelled]:
@@ -69,11 +84,13 @@ def notes(photos: Sequence[Labelled]) -> list[str]:
     absent = [photo for photo in photos if not photo.file]
     if not absent:
         return []
-    each = ", ".join(f"{sum(p.split == split for p in absent):,} in {split}" for split in SPLITS)
+    by_split = ", ".join(
+        f"{sum(p.split == split for p in absent):,} in {split}" for split in SPLITS
+    )
     return [
         quoting(
             f"Facial-hair photos that are listed but absent: {len(absent):,} of "
-            f"{len(photos):,} ({each}; {QUOTED}). They are left out.",
+            f"{len(annotated(photos)):,} ({by_split}; {QUOTED}). They are left out.",
             examples(photo.name for photo in absent),
         )
     ]
@@ -115,9 +132,9 @@ def _check_enough(photos: Sequence[Labelled], split: str, folder: ImageFolder) -
             f"The partition file gives the {split} split (partition {SPLITS.index(split)}) "
             f"{len(listed)} photos, and it needs at least {FEWEST[split]}. Assign it more."
         )
-    if (found := len(present(photos, split))) < FEWEST[split]:
+    if (on_disk := len(present(photos, split))) < FEWEST[split]:
         raise InputError(
-            f"{folder.root} holds {found} of the {len(listed):,} photos of the {split} split "
+            f"{folder.root} holds {on_disk} of the {len(listed):,} photos of the {split} split "
             f"({examples(listed)}). Set `images` to the folder that holds them, side by side or "
             "in train/, val/ and test/."
         )

@@ -1,6 +1,6 @@
 """Checking label sets against the rules in `attributes`, and turning logits into label sets.
 
-Label sets and logits have a row a photo and a column an attribute.
+Label sets and logits have a row for each photo and a column for each attribute.
 """
 
 from collections.abc import Iterable
@@ -27,13 +27,13 @@ def membership(lists: Iterable[Iterable[str]]) -> np.ndarray:
 
 
 CLASHES = membership([b for a, b in EXCLUSIVE if a == name] for name in ATTRIBUTES)
-"""A row an attribute: the later attributes that it excludes."""
+"""A row for each attribute, marking those that it excludes. Each clash is in one row only."""
 
 NEEDS = membership(REQUIRES.get(name, ()) for name in ATTRIBUTES)
-"""A row an attribute: those of which it needs one, if any."""
+"""A row for each attribute, marking those of which it requires at least one, if any."""
 
 COMPLETES = membership([*names, *STANDS_IN.get(group, ())] for group, names in GROUPS.items())
-"""A row a group: the attributes of which one must be positive."""
+"""A row for each group of attributes, marking those of which one must be positive."""
 
 
 def check(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -54,9 +54,9 @@ def valid_sets() -> np.ndarray:
     """Return every label set that passes the check."""
     choices = []
     for names in GROUPS.values():
-        own = np.array(list(product([False, True], repeat=len(names))))
+        subsets = np.array(list(product([False, True], repeat=len(names))))
         clashes = CLASHES[np.ix_(columns(names), columns(names))]
-        choices.append(own[~(own & (own @ clashes.T)).any(axis=1)])
+        choices.append(subsets[~(subsets & (subsets @ clashes.T)).any(axis=1)])
     candidates = np.array([np.concatenate(parts) for parts in product(*choices)])
     valid = candidates[~failed(candidates)]
     valid.flags.writeable = False
@@ -70,13 +70,13 @@ def compensate(logits: Any, threshold: float) -> Any:
     """
     labels = logits > threshold
     for group, names in GROUPS.items():
-        own = columns(names)
-        span = slice(own[0], own[-1] + 1)
+        group_columns = columns(names)
+        span = slice(group_columns[0], group_columns[-1] + 1)
         empty = ~labels[:, span].any(1)
         for column in columns(STANDS_IN.get(group, ())):
             empty &= ~labels[:, column]
         highest = logits[:, span].argmax(1)
-        for place, column in enumerate(own):
+        for place, column in enumerate(group_columns):
             labels[:, column] |= empty & (highest == place)
     return labels
 

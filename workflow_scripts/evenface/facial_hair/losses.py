@@ -1,7 +1,12 @@
-"""The six training losses."""
+"""The six training losses. LCP is the paper's logically consistent prediction loss.
 
-from collections.abc import Mapping
-from typing import Any
+P_ex and P_d are frequencies among the batch's photos with an attribute, averaged over the
+attributes that have such a rule. An exclusive pair counts once, under its earlier attribute.
+`lcp` and `lcp_lc` follow half of BCE's gradient, and Adam all but undoes the half.
+
+`lcp_soft` adds the chance that a group is empty, because predicting nothing breaks no other rule.
+Its default weights were chosen by refitting the last layer of `bce`.
+"""
 
 import numpy as np
 import torch
@@ -9,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from evenface.facial_hair import logic
+from evenface.facial_hair.settings import Variant
 
 
 class Loss(nn.Module):
@@ -19,7 +25,7 @@ class Loss(nn.Module):
     completes: Tensor
     class_weights: Tensor
 
-    def __init__(self, settings: Mapping[str, Any], shares: np.ndarray) -> None:
+    def __init__(self, settings: Variant, shares: np.ndarray) -> None:
         super().__init__()
         self.settings = settings
         for name, values in {
@@ -31,24 +37,27 @@ class Loss(nn.Module):
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32))
 
     def forward(self, logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """Return a batch's loss, and the consistency term in it (NaN if it has none)."""
-        name = self.settings["loss"]
-        errors = binary_cross_entropy_with_logits(logits, labels, reduction="none")
+        """Return a batch's loss, and the consistency term in it (NaN if it has none).
+
+        A label of NaN is not known, and costs nothing.
+        """
+        name, known, labels = self.settings.loss, ~labels.isnan(), labels.nan_to_num()
+        errors = binary_cross_entropy_with_logits(logits, labels, reduction="none") * known
         if name == "bce_moon":
             errors = errors * torch.where(labels > 0, self.class_weights[1], self.class_weights[0])
         elif name == "focal":
             log_missed = nn.functional.logsigmoid(logits * (1 - 2 * labels))
-            errors = errors * (self.settings["focal_gamma"] * log_missed).exp()
+            errors = errors * (self.settings.focal_gamma * log_missed).exp()
         if not name.startswith("lcp"):
             return errors.mean(), logits.new_full((), torch.nan)
-        weight = self.settings["soft_weight" if name == "lcp_soft" else "lcp_weight"]
+        weight = self.settings.soft_weight if name == "lcp_soft" else self.settings.lcp_weight
         term = self.consistency(logits)
         return (1 - weight) * errors.mean() + weight * term, term
 
     def consistency(self, logits: Tensor) -> Tensor:
         """Return the paper's equation 5. Only `lcp_soft` leaves it a gradient."""
         settings = self.settings
-        name, threshold = settings["loss"], settings["logit_threshold"]
+        name, threshold = settings.loss, settings.logit_threshold
         if name == "lcp_soft":
             positive = logits.sigmoid()
         elif name == "lcp_lc":
@@ -58,13 +67,11 @@ class Loss(nn.Module):
         clashing = _frequency(positive, 1 - _none_of(positive, self.clashes), self.clashes)
         unmet = _frequency(positive, _none_of(positive, self.needs), self.needs)
         if name != "lcp_soft":
-            return (settings["lcp_alpha"] * clashing + settings["lcp_beta"] * unmet) ** 2
+            return (settings.lcp_alpha * clashing + settings.lcp_beta * unmet) ** 2
         # Predicting nothing breaks neither kind of rule, so a gradient would lead there.
         empty = _none_of(positive, self.completes).mean()
         return (
-            settings["lcp_alpha"] * clashing
-            + settings["soft_beta"] * unmet
-            + settings["soft_gamma"] * empty
+            settings.lcp_alpha * clashing + settings.soft_beta * unmet + settings.soft_gamma * empty
         ) ** 2
 
 
@@ -92,5 +99,5 @@ def _frequency(positive: Tensor, broken: Tensor, lists: Tensor) -> Tensor:
     would weigh as much as any other.
     """
     has_rule = lists.amax(dim=1)
-    each = (positive * broken).sum(dim=0) / positive.detach().sum(dim=0).clamp(min=1)
-    return (each * has_rule).sum() / has_rule.sum()
+    by_attribute = (positive * broken).sum(dim=0) / positive.detach().sum(dim=0).clamp(min=1)
+    return (by_attribute * has_rule).sum() / has_rule.sum()

@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 
 from evenface.facial_hair import logic
-from evenface.facial_hair.attributes import ATTRIBUTES
+from evenface.facial_hair.areas import MIN_CONFIDENCE
+from evenface.facial_hair.attributes import ATTRIBUTES, BEARD_AREAS
+from evenface.facial_hair.confidence import true_outcomes
 from evenface.facial_hair.labels import Labelled
+from evenface.stats.rates import share
 
 COLUMNS = ["table", "split", "predictor", "decoding", "attribute", "metric", "value"]
 Row = dict[str, Any]
@@ -54,6 +57,29 @@ def consistency_rows(predicted: np.ndarray) -> Iterator[Row]:
         "failed_share": (incomplete | impossible).mean(),
     }.items():
         yield {"table": "consistency", "metric": metric, "value": value}
+
+
+def area_rows(probabilities: np.ndarray, truth: np.ndarray) -> Iterator[Row]:
+    """Yield what a study would keep at the default confidence, of all photos and of each area.
+
+    Where the confidence means what it says, `mean_confidence` is near `likeliest_right`, and
+    `kept_confidence` near `kept_right`.
+    """
+    outcomes, confidence = true_outcomes(truth), probabilities.max(axis=1)
+    right = probabilities.argmax(axis=1) == outcomes
+    kept = (probabilities >= MIN_CONFIDENCE).sum(axis=1) == 1
+    parts = {"all": np.ones(len(truth), bool)}
+    parts |= {name: outcomes == place for place, name in enumerate(BEARD_AREAS.values())}
+    for name, photos in parts.items():
+        for metric, value in {
+            "photos": photos.sum(),
+            "likeliest_right": share(right[photos].sum(), photos.sum()),
+            "mean_confidence": share(confidence[photos].sum(), photos.sum()),
+            "kept_share": share(kept[photos].sum(), photos.sum()),
+            "kept_right": share(right[photos & kept].sum(), kept[photos].sum()),
+            "kept_confidence": share(confidence[photos & kept].sum(), kept[photos].sum()),
+        }.items():
+            yield {"table": "areas", "attribute": name, "metric": metric, "value": float(value)}
 
 
 def photo_rows(split: str, listed: int, readable: np.ndarray) -> Iterator[Row]:

@@ -1,7 +1,6 @@
 """A timm backbone with 22 outputs, and the record of what it expects."""
 
 import threading
-from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 import timm
 import torch
+from huggingface_hub import try_to_load_from_cache
 from torch import Tensor, nn
 
 from evenface.errors import InputError, suggest
@@ -18,6 +18,8 @@ from evenface.faces.embed import BATCH_SIZES
 from evenface.faces.memory import Halving
 from evenface.facial_hair.attributes import ATTRIBUTES
 from evenface.facial_hair.framing import Framing
+from evenface.facial_hair.photos import Crop
+from evenface.facial_hair.settings import Variant
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,12 @@ class Record:
     std: tuple[float, ...]
     framing: Framing
     logit_threshold: float
+    crop: Crop = None
+    """The part of a framed photo that it sees."""
+    mirror: bool | None = None
+    """Whether a photo's logits are the mean of its own and its mirror image's."""
+    temperature: float | None = None
+    """Of the softmax over the beard areas. Without one, their confidences are raw sigmoids."""
 
 
 def published_config(backbone: str) -> Any:
@@ -51,18 +59,24 @@ def build(backbone: str, size: int, **options: Any) -> nn.Module:
     return timm.create_model(backbone, num_classes=len(ATTRIBUTES), **options)
 
 
-def starting_point(settings: Mapping[str, Any], weights_dir: Path) -> nn.Module:
+def starting_point(settings: Variant, weights_dir: Path) -> nn.Module:
     """Return a variant's network before training, downloading pretrained weights if need be."""
-    backbone, size = settings["backbone"], settings["size"]
-    if not settings["pretrained"]:
+    backbone, size = settings.backbone, settings.size
+    if not settings.pretrained:
         return build(backbone, size)
     hub = published_config(backbone).hf_hub_id
-    own = weights_dir / f"{backbone}.safetensors"
-    overlay = {"file": str(own)} if own.is_file() else None
+    local_file = weights_dir / f"{backbone}.safetensors"
+    # Left to itself, timm asks the hub for a newer file at every start.
+    file = (
+        str(local_file)
+        if local_file.is_file()
+        else hub and try_to_load_from_cache(hub, "model.safetensors")
+    )
+    overlay = {"file": file, "custom_load": False} if isinstance(file, str) and file else None
     try:
         return build(backbone, size, pretrained=True, pretrained_cfg_overlay=overlay)
     except Exception as error:  # the hub's client, safetensors and torch each raise their own
-        source = f"Save model.safetensors from https://huggingface.co/{hub} as {own}, or set"
+        source = f"Save model.safetensors from https://huggingface.co/{hub} as {local_file}, or set"
         raise InputError(
             f"The pretrained weights of {backbone} cannot be loaded ({str(error)[:300]}). "
             f"{source if hub else 'Set'} `pretrained: false`."
@@ -100,4 +114,8 @@ class Classifier(nn.Module):
     def _batch(self, part: np.ndarray, size: int) -> np.ndarray:
         full = np.resize(part, (size, *part.shape[1:]))
         with self._turn, torch.inference_mode():
-            return self(torch.from_numpy(full).to(self.device))[: len(part)].cpu().numpy()
+            pixels = torch.from_numpy(full).to(self.device)
+            logits = self(pixels)
+            if self.record.mirror:
+                logits = (logits + self(pixels.flip(2))) / 2
+            return logits[: len(part)].cpu().numpy()

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from evenface.faces.columns import LANDMARKS
 from evenface.faces.compute import in_batches
 from evenface.faces.decode import read_photo
-from evenface.facial_hair import logic
 from evenface.facial_hair.areas import MIN_CONFIDENCE, PROBABILITIES, at_confidence
 from evenface.facial_hair.attributes import BEARD_AREAS
+from evenface.facial_hair.confidence import area_probabilities
 from evenface.facial_hair.network import Classifier
 from evenface.facial_hair.photos import resized
 
@@ -42,14 +41,18 @@ def score(
         )
 
     def work(rows: Sequence[int]) -> np.ndarray:
-        crops = (record.framing.crop(read_photo(files[at], digests[at]), points[at]) for at in rows)
-        logits = classifier.logits(np.stack([resized(crop, record.size) for crop in crops]))
-        return expit(logits[:, logic.columns(BEARD_AREAS.values())].astype(float))
+        crops = (
+            record.framing.crop(read_photo(files[row], digests[row]), points[row]) for row in rows
+        )
+        pixels = np.stack([resized(crop, record.size, record.crop) for crop in crops])
+        return area_probabilities(classifier.logits(pixels), record.temperature)
 
     probabilities = np.full((len(faces), len(BEARD_AREAS)), np.nan)
     rows = np.flatnonzero(usable).tolist()
-    for batch, found in in_batches(work, rows, classifier.batch_size, threads, "Beard areas"):
-        probabilities[batch] = found
+    for batch, batch_probabilities in in_batches(
+        work, rows, classifier.batch_size, threads, "Beard areas"
+    ):
+        probabilities[batch] = batch_probabilities
     # Rounding comes before the cut, so that the file gives the same areas when it is cut again.
     probabilities = probabilities.round(6)
     table = pd.DataFrame(

@@ -1,35 +1,47 @@
-"""Training one variant, choosing its epoch on the validation split."""
+"""Training one variant, choosing its epoch on the validation split.
+
+A tie goes to the later epoch, and the test split has no say. On the processor, with the same
+number of threads, a resumed training ends with the same weights as an unbroken one.
+"""
 
 import hashlib
 import logging
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 
-from evenface import __version__
+from evenface.data.folds import seed_for
 from evenface.errors import InputError
 from evenface.facial_hair import logic, metrics, recomputing
+from evenface.facial_hair.attributes import GROUPS
+from evenface.facial_hair.augmentation import jittered
 from evenface.facial_hair.checkpoint import Checkpoint, Progress
+from evenface.facial_hair.confidence import fit_temperature
 from evenface.facial_hair.framing import FRAMINGS, measure
-from evenface.facial_hair.labels import FEWEST, Labelled, present
+from evenface.facial_hair.labels import BEARDLESS, FEWEST, Labelled, present
 from evenface.facial_hair.losses import Loss
 from evenface.facial_hair.network import Classifier, Record, published_config, starting_point
 from evenface.facial_hair.photos import read_all
-from evenface.facial_hair.settings import DEFAULTS, PATHS
+from evenface.facial_hair.settings import PATHS, Variant
 from evenface.facial_hair.weights_file import save_classifier
-from evenface.protocol.folds import seed_for
 
 log = logging.getLogger(__name__)
+METHOD = "0.1.0"
+"""Part of each checkpoint's name, and not evenface's version. Change it only with the code that
+decides what an epoch computes: every classifier is then trained anew."""
+
 CRITERION = "val_consistent_accuracy_compensated"
 CRITERIA = {"consistent_accuracy": CRITERION, "accuracy": "val_accuracy_compensated"}
 """The column of the history that chooses the epoch, for each value of `epoch_by`."""
+WARM_UP = 0.1
+"""The share of a `one_cycle` schedule in which the rate rises."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +52,17 @@ class Split:
     pixels: np.ndarray
     labels: np.ndarray
     counts: list[metrics.Row]
+    beardless: np.ndarray
+    """Marks the photos of which only the area is known."""
+
+    def targets(self) -> np.ndarray:
+        """Return the labels as floats, with NaN for those that are not known."""
+        unknown = self.beardless[:, None] & ~logic.membership([GROUPS["area"]])
+        return np.where(unknown, np.nan, self.labels).astype(np.float32)
 
 
 def train(
-    settings: Mapping[str, Any],
+    settings: Variant,
     photos: Sequence[Labelled],
     weights: Path,
     checkpoints: Path,
@@ -57,14 +76,15 @@ def train(
 
     `checkpoints` is a folder of this variant's own. A `seed` in `settings` comes first.
     """
-    settings = {key: value for key, value in {"seed": seed, **settings}.items() if key not in PATHS}
+    seed = seed if settings.seed is None else settings.seed
     return recomputing.within_memory(
-        partial(_train, settings, photos, weights, checkpoints, weights_dir, device, threads)
+        partial(_train, settings, seed, photos, weights, checkpoints, weights_dir, device, threads)
     )
 
 
 def _train(
-    settings: dict[str, Any],
+    settings: Variant,
+    seed: int,
     photos: Sequence[Labelled],
     weights: Path,
     checkpoints: Path,
@@ -73,82 +93,109 @@ def _train(
     threads: int,
     recomputes: bool,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    criterion = CRITERIA[settings.get("epoch_by", DEFAULTS["epoch_by"])]
+    criterion = CRITERIA[settings.epoch_by]
+    recorded = {key: value for key, value in settings.as_json().items() if key not in PATHS}
+    recorded["seed"] = seed
+    recorded.pop("confidence", None)  # it changes no epoch
     if criterion == CRITERION:  # checkpoints are named after their settings, and older ones lack it
-        settings.pop("epoch_by", None)
-    torch.manual_seed(seed_for(settings["seed"], "start"))
+        del recorded["epoch_by"]
+    torch.manual_seed(seed_for(seed, "start"))
     network = starting_point(settings, weights_dir)
     if recomputes:
         recomputing.recompute(network)
-    fitting, validation = (
-        _read(photos, name, settings["size"], threads) for name in ("train", "val")
-    )
+    fitting, validation = (_read(photos, name, settings, threads) for name in ("train", "val"))
     classifier = Classifier(network, _record(settings, fitting.files), device)
     torch.set_num_threads(threads)
-    half = _half_precision(settings["precision"], device)
+    half = _half_precision(settings.precision, device)
     log.info("Training on %s in %s, with %d photos.", device, half or "float32", len(fitting.files))
-    loss = Loss(settings, fitting.labels.mean(axis=0)).to(device)
+    loss = Loss(settings, np.nanmean(fitting.targets(), axis=0, dtype=float)).to(device)
     progress = Progress(
         network,
-        torch.optim.Adam(network.parameters(), settings["learning_rate"], fused=True),
+        torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True),
         torch.amp.GradScaler(device, enabled=half == torch.float16),
+        default_confidence="raw" if settings.demo else "fitted",  # the demo validates on one person
     )
-    recipe = [__version__, settings, _digest(network, fitting, validation)]
+    recipe = [METHOD, recorded, _digest(network, fitting, validation)]
     checkpoint = Checkpoint(checkpoints, recipe)
     checkpoint.restore(progress)
     if progress.history:
         log.info("Resuming after epoch %d.", len(progress.history))
-    for epoch in range(len(progress.history) + 1, settings["epochs"] + 1):
-        if settings["schedule"] == "plateau":
-            _follow_plateaus(progress, settings["learning_rate"])
+    for epoch in range(len(progress.history) + 1, settings.epochs + 1):
+        if settings.schedule == "plateau":
+            _follow_plateaus(progress, settings.learning_rate)
         row = {"epoch": epoch} | _fit_epoch(
-            classifier, loss, progress, fitting, epoch, half, recomputes
+            classifier, loss, progress, fitting, epoch, seed, half, recomputes
         )
         with torch.autocast(device, half, enabled=half is not None):
             logits = classifier.eval().logits(validation.pixels)
-        row |= _validate(logits, validation.labels, settings["logit_threshold"])
+        row |= _validate(logits, validation.labels, settings.logit_threshold)
         if all(row[criterion] >= earlier[criterion] for earlier in progress.history):
             progress.best = {name: value.clone() for name, value in network.state_dict().items()}
         progress.history.append(row)
         checkpoint.save(progress)
-        told = epoch, settings["epochs"], row["train_loss"], 100 * row[criterion]
-        log.info("Epoch %d of %d: training loss %.4g, validation accuracy %.1f%%.", *told)
+        logged = epoch, settings.epochs, row["train_loss"], 100 * row[criterion]
+        log.info("Epoch %d of %d: training loss %.4g, validation accuracy %.1f%%.", *logged)
     history = pd.DataFrame(progress.history)
     chosen = int(history["epoch"][history[criterion][::-1].idxmax()])
-    save_classifier(weights, progress.best, classifier.record, settings | {"epoch": chosen})
-    checkpoint.file.unlink()
+    record = classifier.record
+    if (settings.confidence or progress.default_confidence) == "fitted":
+        record = replace(record, temperature=_temperature(classifier, progress, validation))
+    save_classifier(weights, progress.best, record, recorded | {"epoch": chosen})
+    # The last checkpoint stays, so that a job which runs again after an upgrade repeats no epoch.
+    progress.optimiser.state.clear()
+    checkpoint.save(progress)
     history["chosen"] = (history["epoch"] == chosen).astype(int)
     return history, metrics.tidy([*fitting.counts, *validation.counts])
 
 
-def _read(photos: Sequence[Labelled], split: str, size: int, threads: int) -> Split:
-    found = present(photos, split)
-    pixels, readable = read_all([photo.file for photo in found], size, threads)
-    if len(pixels) < FEWEST[split]:
+def _temperature(classifier: Classifier, progress: Progress, validation: Split) -> float:
+    """Fit it to the best epoch's logits, at the precision that scoring uses."""
+    last = {name: value.clone() for name, value in progress.network.state_dict().items()}
+    progress.network.load_state_dict(progress.best)
+    logits = classifier.eval().logits(validation.pixels)
+    progress.network.load_state_dict(last)
+    return fit_temperature(logits, validation.labels)
+
+
+def _read(photos: Sequence[Labelled], split: str, settings: Variant, threads: int) -> Split:
+    on_disk = present(photos, split)
+    added = present(photos, BEARDLESS[split]) if split in BEARDLESS else []
+    files = [photo.file for photo in on_disk + added]
+    pixels, all_readable = read_all(files, settings.size, threads, settings.crop)
+    readable, added_readable = np.split(all_readable, [len(on_disk)])
+    if readable.sum() < FEWEST[split]:
         raise InputError(
-            f"Only {len(pixels)} of the {len(found):,} photos of the {split} split can be read, "
-            f"such as {found[readable.argmin()].file}. Unpack or download them again."
+            f"Only {readable.sum()} of the {len(on_disk):,} photos of the {split} split can be "
+            f"read, such as {on_disk[readable.argmin()].file}. Unpack or download them again."
         )
-    used = [photo for photo, sound in zip(found, readable, strict=True) if sound]
-    counts = metrics.photo_rows(split, sum(photo.split == split for photo in photos), readable)
-    return Split([photo.file for photo in used], pixels, metrics.label_matrix(used), list(counts))
+    used = list(compress(on_disk + added, all_readable))
+    counts = [*metrics.photo_rows(split, sum(photo.split == split for photo in photos), readable)]
+    if added:
+        counts += metrics.photo_rows(BEARDLESS[split], len(added), added_readable)
+    beardless = np.array([photo.split != split for photo in used])
+    files = [photo.file for photo in used]
+    return Split(files, pixels, metrics.label_matrix(used), counts, beardless)
 
 
-def _record(settings: Mapping[str, Any], files: Sequence[str]) -> Record:
-    published = published_config(settings["backbone"])
+def _record(settings: Variant, files: Sequence[str]) -> Record:
+    published = published_config(settings.backbone)
     return Record(
-        settings["backbone"],
-        settings["size"],
+        settings.backbone,
+        settings.size,
         tuple(255 * value for value in published.mean),
         tuple(255 * value for value in published.std),
-        measure(files) if settings["framing"] == "auto" else FRAMINGS[settings["framing"]],
-        settings["logit_threshold"],
+        measure(files) if settings.framing == "auto" else FRAMINGS[settings.framing],
+        settings.logit_threshold,
+        crop=settings.crop,
+        mirror=settings.mirror or None,
     )
 
 
 def _half_precision(wanted: str, device: str) -> torch.dtype | None:
     if wanted == "float32" or (wanted, device) == ("auto", "cpu"):
         return None
+    if (wanted, device) == ("fastest", "cpu") and not torch.cpu._is_avx512_bf16_supported():
+        return None  # emulated bfloat16 is many times slower than float32
     if device == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.float16
     return torch.bfloat16
@@ -179,26 +226,32 @@ def _fit_epoch(
     progress: Progress,
     split: Split,
     epoch: int,
+    seed: int,
     half: torch.dtype | None,
     recomputes: bool,
 ) -> dict[str, float]:
     """Train on each photo once. No step waits for the GPU, so the host prepares batches ahead."""
     settings, device = loss.settings, classifier.device
     # An epoch's randomness follows from its number, so a checkpoint need hold none.
-    torch.manual_seed(seed_for(settings["seed"], "epoch", epoch))
-    pixels, labels = torch.from_numpy(split.pixels), torch.from_numpy(split.labels).float()
+    torch.manual_seed(seed_for(seed, "epoch", epoch))
+    pixels, labels = torch.from_numpy(split.pixels), torch.from_numpy(split.targets())
+    rng = np.random.default_rng(seed_for(seed, "jitter", epoch))
     flips = torch.rand(len(pixels), 1, 1, 1) < 0.5
-    batches = torch.randperm(len(pixels)).tensor_split(
-        math.ceil(len(pixels) / settings["batch_size"])
-    )
+    batches = torch.randperm(len(pixels)).tensor_split(math.ceil(len(pixels) / settings.batch_size))
     sums = torch.zeros(2, device=device)
     classifier.train()
     for step, rows in enumerate(batches):
-        if settings["schedule"] == "cosine":
-            done = (epoch - 1 + step / len(batches)) / settings["epochs"]
+        if settings.schedule in ("cosine", "one_cycle"):
+            done = (epoch - 1 + step / len(batches)) / settings.epochs
             share = (1 + math.cos(math.pi * done)) / 2
-            progress.optimiser.param_groups[0]["lr"] = settings["learning_rate"] * share
-        batch, flip, truth = (_send(part, rows, device) for part in (pixels, flips, labels))
+            if settings.schedule == "one_cycle":
+                share *= min((done + 1 / len(batches) / settings.epochs) / WARM_UP, 1)
+            progress.optimiser.param_groups[0]["lr"] = settings.learning_rate * share
+        flip, truth = (_send(part, rows, device) for part in (flips, labels))
+        if settings.jitter:
+            batch = torch.from_numpy(jittered(split.pixels[rows.numpy()], rng)).to(device)
+        else:
+            batch = _send(pixels, rows, device)
         with torch.autocast(device, half, enabled=half is not None):
             logits = classifier(torch.where(flip, batch.flip(2), batch))
         total, term = loss(logits, truth)
@@ -221,8 +274,8 @@ def _validate(logits: np.ndarray, truth: np.ndarray, threshold: float) -> dict[s
     row = {"val_bce": np.logaddexp(0, np.where(truth, -logits, logits)).mean()}
     for suffix, decoding in {"": "none", "_compensated": "compensation"}.items():
         predicted = logic.decode(logits, decoding, threshold)
-        found = metrics.accuracies(predicted, truth)
-        row[f"val_accuracy{suffix}"] = found["accuracy"].mean()
-        row[f"val_consistent_accuracy{suffix}"] = found["consistent_accuracy"].mean()
+        accuracies = metrics.accuracies(predicted, truth)
+        row[f"val_accuracy{suffix}"] = accuracies["accuracy"].mean()
+        row[f"val_consistent_accuracy{suffix}"] = accuracies["consistent_accuracy"].mean()
         row[f"val_failed_share{suffix}"] = logic.failed(predicted).mean()
     return {name: float(value) for name, value in row.items()}

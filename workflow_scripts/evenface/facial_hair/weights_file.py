@@ -16,9 +16,11 @@ from evenface.errors import InputError
 from evenface.facial_hair.attributes import ATTRIBUTES
 from evenface.facial_hair.framing import FRAMINGS, Framing
 from evenface.facial_hair.network import Classifier, Record, build
-from evenface.files import replacing
+from evenface.util.files import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 adds the record's optional fields. A file that needs none is written as version 1, with
+the bytes that it always had: stored beard areas are known by its checksum."""
 KEY = "evenface.facial_hair"
 
 AUTHORS = Record(
@@ -29,7 +31,7 @@ AUTHORS = Record(
 
 def write_tensors(file: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:
     """Write tensors and a versioned JSON header, whole or not at all."""
-    text = json.dumps({"version": FORMAT_VERSION, **header})
+    text = json.dumps({"version": 1, **header})
     content = save({name: value.cpu().contiguous() for name, value in tensors.items()}, {KEY: text})
     with replacing(file) as scratch:
         scratch.write_bytes(content)
@@ -46,10 +48,10 @@ def read_tensors(file: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
             f"{file} is damaged, or is no facial-hair classifier of evenface's ({error}). "
             "Give a variant's weights.safetensors, or the authors' .pth file."
         ) from error
-    if header.get("version") != FORMAT_VERSION:
+    if header.get("version") not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"{file} has format version {header.get('version')}, and this evenface reads "
-            f"{FORMAT_VERSION}. Use the evenface that wrote it, or train again."
+            f"up to {FORMAT_VERSION}. Use the evenface that wrote it, or train again."
         )
     return tensors, header
 
@@ -58,9 +60,10 @@ def save_classifier(
     file: Path, state: Mapping[str, Tensor], record: Record, training: Mapping[str, Any]
 ) -> None:
     """Write a network's state, its record, and how it was trained."""
-    write_tensors(
-        file, state, {"attributes": ATTRIBUTES, "record": asdict(record), "training": training}
-    )
+    fields = {name: value for name, value in asdict(record).items() if value is not None}
+    version = 2 if fields.keys() & {"crop", "mirror", "temperature"} else 1
+    header = {"version": version, "attributes": ATTRIBUTES, "record": fields, "training": training}
+    write_tensors(file, state, header)
 
 
 def load_classifier(file: Path, device: str) -> Classifier:
@@ -82,13 +85,6 @@ def load_classifier(file: Path, device: str) -> Classifier:
             f"variant's weights.safetensors, or the authors' ResNet-50. {str(error)[:300]}"
         ) from error
     return Classifier(network, record, device)
-
-
-def import_classifier(source: Path, file: Path) -> None:
-    """Write to `file`, in our format, whichever classifier `load_classifier` finds in `source`."""
-    classifier = load_classifier(source, "cpu")
-    training = read_tensors(source)[1]["training"] if _is_ours(source) else {}
-    save_classifier(file, classifier.network.state_dict(), classifier.record, training)
 
 
 def _is_ours(file: Path) -> bool:

@@ -1,1 +1,1 @@
-"""Figures, tables and the page. They show results, and compute none of their own."""
+"""From results to the answers, the gate, the summary, the page, the brief and the explorer."""

@@ -4,12 +4,11 @@ import math
 
 import pandas as pd
 
-from evenface import wording
-from evenface.core.results import Value
+from evenface.exhibits import Cell, Table, cells
+from evenface.exhibits.display_names import group_label
 from evenface.faces.columns import STATUSES
-from evenface.groups import ALL
-from evenface.report import cells
-from evenface.report.exhibits import Cell, Table
+from evenface.study.results import Value
+from evenface.util.groups import ALL
 
 PAIR_HEADINGS = {
     "possible": "Possible genuine pairs",
@@ -28,15 +27,15 @@ PAIR_HEADINGS = {
 def photos(dataset: str, faces: pd.DataFrame) -> Table:
     """Count each group's people, and its photos by status."""
     rows = []
-    for group, own in [(ALL, faces), *faces.groupby("group")]:
-        people = own.loc[own["identity"] != "", "identity"].nunique()
-        counts = own["status"].value_counts().reindex(STATUSES, fill_value=0)
+    for group, members in [(ALL, faces), *faces.groupby("group")]:
+        people = members.loc[members["identity"] != "", "identity"].nunique()
+        counts = members["status"].value_counts().reindex(STATUSES, fill_value=0)
         rows.append(
             [
-                Cell.name(wording.group_label(group), group),
+                Cell.name(group_label(group), group),
                 Cell.count(people or math.nan),
-                *map(Cell.count, [len(own), *counts]),
-                cells.measured(Value(1 - counts["ok"] / len(own)), "fmr"),
+                *map(Cell.count, [len(members), *counts]),
+                cells.measured(Value(1 - counts["ok"] / len(members)), "fmr"),
             ]
         )
     headings = {"group": "Group", "people": "People", "photos": "Photos"}
@@ -54,8 +53,8 @@ def pairs(dataset: str, counts: pd.DataFrame) -> Table:
     counts = counts.set_index("group").dropna(axis="columns", how="all")
     everyone = [] if ALL in counts.index else [(ALL, counts.sum())]
     rows = [
-        [Cell.name(wording.group_label(str(group)), str(group)), *map(Cell.count, own)]
-        for group, own in [*everyone, *counts.iterrows()]
+        [Cell.name(group_label(str(group)), str(group)), *map(Cell.count, numbers)]
+        for group, numbers in [*everyone, *counts.iterrows()]
     ]
     if "possible" in counts:
         caption = (
@@ -98,8 +97,8 @@ def repeated_photos(faces: pd.DataFrame) -> list[str]:
         ),
     }
     return [
-        f"Photos that appear {where}: {found.sum():,}. {effect}. The column sha256 of faces.csv "
+        f"Photos that appear {where}: {repeated.sum():,}. {effect}. The column sha256 of faces.csv "
         "shows which."
-        for where, (found, effect) in kinds.items()
-        if found.any()
+        for where, (repeated, effect) in kinds.items()
+        if repeated.any()
     ]

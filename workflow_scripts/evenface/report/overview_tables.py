@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from evenface import wording
 from evenface.calibrators.catalogue import entry_of
-from evenface.core.names import FOLD_MEAN, POOLED, RAW, at
-from evenface.core.results import Results
-from evenface.groups import ALL
-from evenface.report import cells
-from evenface.report.exhibits import Cell, Table
+from evenface.exhibits import Cell, Table, cells
+from evenface.study.results import Results
+from evenface.util import wording
+from evenface.util.groups import ALL
+from evenface.util.names import FOLD_MEAN, POOLED, RAW, at
 
 
 def all_studies(studies: Sequence[Results], scope: str) -> Table:

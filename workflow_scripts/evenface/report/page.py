@@ -8,8 +8,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from evenface.report.front import TERMS
-from evenface.wording import ONE_IN, QUESTIONS
+from evenface.report.table_widths import column_widths
+from evenface.util.wording import ONE_IN, QUESTIONS
 
 MEDIA = {".png": "image/png", ".jpg": "image/jpeg"}
 
@@ -26,8 +26,10 @@ def render(**content: Any) -> str:
     environment.globals["inline"] = _inline
     environment.filters["with_code"] = _with_code
     environment.filters["with_rates"] = _with_rates
+    environment.filters["unbroken_rates"] = _unbroken_rates
+    environment.filters["column_widths"] = column_widths
     environment.filters["share"] = "{:.1%}".format
-    environment.globals |= {"questions": QUESTIONS, "words": TERMS}
+    environment.globals |= {"questions": QUESTIONS}
     defaults: dict[str, Any] = {"front": None, "links": {}}
     return environment.get_template("report.html").render(**defaults | content)
 
@@ -44,4 +46,8 @@ def _with_code(message: str) -> Markup:
 
 def _with_rates(message: str) -> Markup:
     """As `_with_code`, and mark each rate such as `1 in 40`, which then stays on one line."""
-    return Markup(ONE_IN.sub(r'<span class="odds">\g<0></span>', str(_with_code(message))))
+    return _unbroken_rates(_with_code(message))
+
+
+def _unbroken_rates(text: str) -> Markup:
+    return Markup(ONE_IN.sub(r'<span class="odds">\g<0></span>', str(escape(text))))

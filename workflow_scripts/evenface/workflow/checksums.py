@@ -4,11 +4,12 @@ import hashlib
 import json
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from evenface.files import sha256, stamp, write_if_changed
+from evenface.util.files import WRITTEN, sha256, stamp, write_if_changed, written_in
 
 FILE = Path("work", "checksums.json")
 COARSEST_CLOCK = 2
@@ -19,12 +20,12 @@ _known: dict[str, list[str]] = {}
 
 
 def checksum(path: str | Path) -> str:
-    """Return it, or an empty text if nothing is there. A folder's hidden files do not count."""
+    """Return it, or an empty text if nothing is there."""
     real = Path(os.path.realpath(path))
     folder = real.is_dir()
     if not (folder or real.is_file()):
         return ""
-    files = sorted(filter(Path.is_file, real.rglob("[!.]*"))) if folder else [real]
+    files = sorted(filter(Path.is_file, _content(real))) if folder else [real]
     stamps = checksum_of([(str(file), stamp(file)) for file in files])
     if (known := _known.get(str(real))) and known[0] == stamps:
         return known[1]
@@ -34,6 +35,13 @@ def checksum(path: str | Path) -> str:
     if settled:
         _known[str(real)] = [stamps, found]
     return found
+
+
+def _content(folder: Path) -> Iterable[Path]:
+    """Hidden files do not count, nor those that a user has put beside the exhibits."""
+    if (folder / WRITTEN).exists():
+        return (folder / name for name in written_in(folder))
+    return folder.rglob("[!.]*")
 
 
 def checksum_of(content: object) -> str:

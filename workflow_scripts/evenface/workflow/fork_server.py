@@ -1,8 +1,9 @@
-"""A process that imports the steps of one environment once, and forks itself for each job.
+"""A process that imports the steps of one environment once, and forks itself for each local job.
 
-`warm.py` starts it with one end of a socket pair as its standard input. That socket has no address,
-so only the run can reach it, and it closes however the run ends. For each job, the run passes two
-descriptors through it: a socket for the request and its answers, and a pipe for the job's output.
+The run's `Server` starts it with one end of a socket pair as its standard input. That socket has no
+address, so only the run can reach it, and it closes however the run ends. For each job, the run
+passes two descriptors through it: a socket for the request and its answers, and a pipe for the
+job's output. `serve` and what follows it are the other side.
 """
 
 import atexit
@@ -10,19 +11,131 @@ import gc
 import json
 import os
 import select
+import shlex
 import signal
 import socket
+import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from evenface.forks import can_fork
-from evenface.steps.__main__ import main
+from evenface.workflow.location import WORKFLOW
+from evenface.workflow.steps.__main__ import main
+
+THREAD_LIMITS = (
+    *("OMP_NUM_THREADS", "GOTO_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
+    *("VECLIB_MAXIMUM_THREADS", "NUMEXPR_NUM_THREADS"),
+)
+"""The variables that Snakemake sets to a job's threads, as it sets `TEMPORARY` to its `tmpdir`."""
+TEMPORARY = ("TMPDIR", "TMP", "TEMPDIR", "TEMP")
+ONE_THREAD = dict.fromkeys(THREAD_LIMITS, "1") | {"JE_ARROW_MALLOC_CONF": "background_thread:false"}
+"""With these, no library starts a thread when it is imported."""
+KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
+"""The limits that glibc works its way up to. Below them, each temporary array takes new pages."""
+
+
+class Ending(NamedTuple):
+    """A job's exit status, which is negative for a signal, and what it used."""
+
+    status: int
+    seconds: float = 0
+    cpu_seconds: float = 0
+    peak_mb: float = 0
+
+
+def variables_of(threads: int, tmpdir: str | None) -> dict[str, str]:
+    """Return the environment variables that Snakemake would give a job's shell."""
+    folders = dict.fromkeys(TEMPORARY, tmpdir) if tmpdir else {}
+    return dict.fromkeys(THREAD_LIMITS, str(threads)) | folders
+
+
+class Server:
+    """A fork server, which is started again if something has killed it.
+
+    Args:
+        activated: puts the activation of a conda environment in front of a shell command.
+        ahead: modules to import while no job is waiting.
+    """
+
+    def __init__(self, activated: Callable[[str], str] = str, ahead: Iterable[str] = ()) -> None:
+        words = ["python", "-P", "-m", "evenface.workflow.fork_server", *dict.fromkeys(ahead)]
+        # Not the package's own parent: once installed, that would hide the environment's libraries.
+        source = shlex.quote(str(WORKFLOW / "workflow_scripts"))
+        self._command = activated(f"PYTHONPATH={source} exec {shlex.join(words)}")
+        self._lock = threading.Lock()
+        self._start()
+
+    def _start(self) -> None:
+        self._inherited = dict(os.environ)
+        self._control, theirs = socket.socketpair()
+        with theirs:
+            # With a socket for its input, bash may read ~/.bashrc, which can change the PATH.
+            words = ["bash", "--norc", "-c", self._command]
+            variables = KEEP_FREED_MEMORY | self._inherited | ONE_THREAD
+            self.process = subprocess.Popen(words, stdin=theirs.fileno(), env=variables)
+
+    def close(self) -> None:
+        """End the server, once its jobs have ended."""
+        self._control.close()
+        self.process.wait()
+
+    def run(
+        self,
+        arguments: Sequence[str],
+        log: Path,
+        modules: Sequence[str] = (),
+        variables: Mapping[str, str] = {},
+        interrupted: Callable[[], bool] = bool,
+    ) -> Ending:
+        """Run a step, and copy what it prints to its log and to the terminal.
+
+        Once the run is `interrupted`, nothing is said of how the job ended.
+        """
+        channel, theirs = socket.socketpair()
+        reading, writing = os.pipe()
+        with channel, channel.makefile() as answers, os.fdopen(reading, "rb", 0) as printed:
+            with theirs, os.fdopen(writing, "wb"), self._lock:
+                if self.process.poll() is not None:
+                    self._control.close()
+                    self._start()
+                with suppress(ConnectionError):
+                    socket.send_fds(self._control, [b"."], [theirs.fileno(), writing])
+            changed = dict(os.environ.items() - self._inherited.items()) | dict(variables)
+            request = {"arguments": arguments, "modules": modules, "variables": changed}
+            job = ending = ""
+            with suppress(ConnectionError):
+                channel.sendall(json.dumps(request).encode() + b"\n")
+                job = answers.readline()
+            with log.open("wb", 0) as file:
+
+                def show(text: bytes) -> None:
+                    sys.stderr.buffer.write(text)
+                    sys.stderr.buffer.flush()
+                    file.write(text)
+
+                if job:
+                    while text := printed.read(1 << 16):
+                        show(text)
+                    ending = answers.readline()
+                if interrupted():
+                    return Ending(*json.loads(ending)) if ending else Ending(1)
+                if not ending:
+                    show(b"evenface: the process that starts the jobs was stopped.\n")
+                    return Ending(1)
+                ended = Ending(*json.loads(ending))
+                if ended.status < 0:
+                    cause = signal.strsignal(-ended.status)
+                    show(f"evenface: a signal ended the step {arguments[1]}: {cause}\n".encode())
+                return ended
+
 
 _succeeded = threading.Event()
 
@@ -57,6 +170,11 @@ def serve(ahead: list[str]) -> dict[str, Any]:
                 os.close(descriptors[1])
                 return request
         os.close(descriptors[1])
+
+
+def can_fork() -> bool:
+    """Tell whether no other thread could hold a lock that a fork would copy."""
+    return len(list(Path("/proc/self/task").iterdir())) == 1
 
 
 def _load(modules: Iterable[str]) -> None:
@@ -95,10 +213,12 @@ def _watch(job: int, channel: socket.socket) -> NoReturn:
 
 
 def work(arguments: list[str], variables: dict[str, str], afresh: bool, **_: object) -> None:
-    """Do what `python -m evenface.steps` does with these arguments and environment variables."""
+    """Do what `python -m evenface.workflow.steps` does with these arguments and variables."""
     os.environ.update(variables)
     if afresh:  # a library has started a thread, whose locks a fork may have copied while held
-        os.execv(sys.executable, [sys.executable, "-P", "-m", "evenface.steps", *arguments])
+        os.execv(
+            sys.executable, [sys.executable, "-P", "-m", "evenface.workflow.steps", *arguments]
+        )
     step, threads = arguments[1], os.environ["OMP_NUM_THREADS"]
     Path("/proc/self/comm").write_text(step)  # the name in `top`
     import_module("tempfile").tempdir = None  # type: ignore[attr-defined]

@@ -9,33 +9,37 @@ import math
 import os
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from fnmatch import fnmatch
-from itertools import chain
 from pathlib import Path
 
-from evenface.config.load import PATH_KEYS, RESULTS_OWN
-from evenface.config.systems import each_system
-from evenface.datasets.records import Dataset, Pair
+from evenface.callers.settings import kind_of
+from evenface.config.folder_names import TAKEN_IN_RESULTS
+from evenface.data.attempt_table import attempt_table
+from evenface.data.breakdown_settings import user_columns
+from evenface.data.records import Dataset, Pair
+from evenface.data.settings import DatasetSettings
 from evenface.errors import InputError
 from evenface.faces.user_models import model_record
 from evenface.facial_hair.settings import PATHS, REQUIRED
-from evenface.files import stamp
+from evenface.util.files import stamp
 from evenface.workflow.plan import Plan
 
 
 def check_apart(plan: Plan, read: Mapping[str, Dataset]) -> None:
     """Refuse a `results_dir` in which a run could overwrite an input, or read its own output."""
     results = plan.results.resolve()
-    own = [name for name in RESULTS_OWN if name != "facial_hair"] + [*plan.datasets]
-    own += [f"facial_hair/{name}" for name in (*plan.variants, "figures", "tables")]
-    written = tuple(f"{results / name}/" for name in own)
-    folders = {photo.file.rpartition("/")[0] for one in read.values() for photo in one.photos}
+    names = [name for name in TAKEN_IN_RESULTS if name != "facial_hair"] + [*plan.datasets]
+    names += [f"facial_hair/{name}" for name in (*plan.variants, "figures", "tables")]
+    written = tuple(f"{results / name}/" for name in names)
+    folders = {
+        photo.file.rpartition("/")[0] for dataset in read.values() for photo in dataset.photos
+    }
     named = dict.fromkeys(sorted(folders - {""}), False) | dict(named_inputs(plan))
-    for name in plan.config["models"]:
-        weights = model_record(name, plan.config["models"]).weights
-        named[str(weights.local_file(Path(plan.config["weights_dir"])))] = False
-    for own in plan.config.get("custom_calibrators", {}).values():
-        named |= dict.fromkeys(own["sha256"], False)
+    for name, keys in plan.config.models.items():
+        if not kind_of(keys):
+            weights = model_record(name, plan.config.models).weights
+            named[str(weights.local_file(Path(plan.config.weights_dir)))] = False
+    for calibrator in plan.config.custom_calibrators.values():
+        named |= dict.fromkeys(calibrator["sha256"], False)
     for path, searched in named.items():
         real = os.path.realpath(path)
         if f"{real}/".startswith(written) or (searched and results.is_relative_to(real)):
@@ -47,25 +51,39 @@ def check_apart(plan: Plan, read: Mapping[str, Dataset]) -> None:
 
 def named_inputs(plan: Plan) -> Iterator[tuple[str, bool]]:
     """Yield each path of the data sets, studies and variants, and whether it is searched."""
-    for settings in chain(*map(each_system, plan.config["datasets"].values())):
-        for key in filter(settings.__contains__, PATH_KEYS):
-            yield settings[key], key == "images" and settings["format"] != "table"
-    for settings in [*plan.config["facial_hair"]["studies"].values(), *plan.variants.values()]:
-        for key in ("beard_areas", *PATHS):
-            if key in settings and not (settings.get("demo") and key in REQUIRED):
-                yield settings[key], key in ("images", "consistency_images")
+    for dataset in plan.config.datasets.values():
+        for system in dataset.each_system():
+            for key, path in system.files.items():
+                yield path, key == "images" and system.format != "table"
+    for study in plan.config.facial_hair.studies.values():
+        for file in filter(None, (study.beard_areas, study.weights, study.true_areas)):
+            yield file, False
+    for variant in plan.variants.values():
+        for key in PATHS:
+            if (path := getattr(variant, key)) and not (variant.demo and key in REQUIRED):
+                yield path, key in ("images", "consistency_images")
 
 
-def tables(dataset: Dataset, breakdowns: Mapping[str, list[str]]) -> dict[str, bytes]:
+def tables_of(dataset: Dataset, settings: DatasetSettings) -> dict[str, bytes]:
+    """Return all that a data set's jobs read. A log's labels serve to notice a removed user."""
+    if not dataset.attempts:
+        return tables(dataset, user_columns(dataset, settings))
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(attempt_table(dataset, settings), content := io.BytesIO())
+    return tables(dataset, {}) | {"attempts.parquet": content.getvalue()}
+
+
+def tables(dataset: Dataset, breakdowns: Mapping[str, Sequence[str]]) -> dict[str, bytes]:
     """Return the labels, further columns, listed pairs and breakdowns, by their files' names."""
     photos, labels = dataset.photos, dataset.labels()
     further = list(photos[0].columns) if photos else []
     columns = ((photo.path, *map(photo.columns.get, further)) for photo in photos)
-    numbered = ((row, *own) for row, own in enumerate(zip(*breakdowns.values(), strict=True)))
+    numbered = ((row, *cells) for row, cells in enumerate(zip(*breakdowns.values(), strict=True)))
     return {
         "labels.csv": _csv(list(labels), zip(*labels.values(), strict=True)),
         "columns.csv": _csv(("path", *further), columns if further else ()),
-        "pairs.csv": _csv(Pair._fields, dataset.pairs or ()),
+        "pairs.csv": _csv(Pair._fields, dataset.pairs.tuples() if dataset.pairs else ()),
         "breakdowns.csv": _csv(("#", *breakdowns), numbered),
     }
 
@@ -90,18 +108,6 @@ def remove_other_lists(folder: Path, shards: Collection[str]) -> None:
             file.unlink()
 
 
-def loses_photos(results: Path, name: str, unwritten: Mapping[str, bytes]) -> bool:
-    """Tell whether a data set's tables on the disk hold a photo that is now gone or replaced."""
-    # A photo is known by its path among the labels, and by its file's stamp too in a list.
-    for pattern, width in (f"{name}/inputs/labels.csv", 1), (f"{name}/inputs/photos/*.csv", 3):
-        new = {content for file, content in unwritten.items() if fnmatch(file, pattern)}
-        old = {file.read_bytes() for file in results.glob(pattern) if new}
-        lost = {row for content in old - new for row in _rows(content, width) if row[-1]}
-        if lost and lost.difference(*(_rows(content, width) for content in new - old)):
-            return True
-    return False
-
-
 def _shard_count(folder: Path, photos: int, photos_per_job: int) -> int:
     """Keep the last run's count until its shards have doubled, then split each alike.
 
@@ -120,8 +126,3 @@ def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     writer.writerow(header)
     writer.writerows(rows)
     return text.getvalue().encode()
-
-
-def _rows(content: bytes, width: int) -> list[tuple[str, ...]]:
-    rows = csv.reader(io.StringIO(content.decode(errors="replace"), newline=""))
-    return [tuple(row[:width]) for row in rows if row][1:]

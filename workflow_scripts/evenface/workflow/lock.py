@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from evenface.errors import InputError
-from evenface.files import remove_partial, write_if_changed
+from evenface.util.files import remove_partial, write_if_changed
 
 RUN = "EVENFACE_RUN"
 """The environment variable in which a job inherits the name of its run."""

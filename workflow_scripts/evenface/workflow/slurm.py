@@ -7,10 +7,10 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Mapping
 
-from evenface.commands.workflow_files import WORKFLOW
 from evenface.errors import InputError
+from evenface.workflow.location import WORKFLOW
 from evenface.workflow.resources import LONGEST_MINUTES, needs
-from evenface.workflow.schedule import Schedule, files_of
+from evenface.workflow.schedule import Schedule
 
 LONGEST_BETWEEN_CHECKS = 180
 """The seconds to which the plug-in's wait between two looks at its jobs may grow."""
@@ -24,21 +24,22 @@ def short_groups(
     A submission holds jobs that feed each other, or several `components` of that kind. They take
     turns, so it asks for the sum of their times.
     """
-    jobs = [(groups[rule.name], rule, at) for rule, at in schedule if rule.name in groups]
+    jobs = [(groups[one.step.rule], one) for one in schedule if one.step.rule in groups]
     writers = {
         (group, file): number
-        for number, (group, rule, at) in enumerate(jobs)
-        for file in files_of(rule, at, "output")
+        for number, (group, planned) in enumerate(jobs)
+        for file in planned.outputs
     }
     joined = {number: {number} for number in range(len(jobs))}
-    for number, (group, rule, at) in enumerate(jobs):
-        for file in files_of(rule, at, "input"):
+    for number, (group, planned) in enumerate(jobs):
+        for file in planned.inputs:
             if (writer := writers.get((group, file), number)) not in joined[number]:
                 both = joined[number] | joined[writer]
                 joined |= dict.fromkeys(both, both)
+    runtimes = [needs(planned.step.rule, planned.job)["runtime"] for _, planned in jobs]
     minutes = defaultdict(list)
     for part in set(map(frozenset, joined.values())):
-        minutes[jobs[min(part)][0]].append(sum(needs(*jobs[n][1:])["runtime"] for n in part))
+        minutes[jobs[min(part)][0]].append(sum(runtimes[number] for number in part))
     return {
         rule: group
         for rule, group in groups.items()

@@ -1,13 +1,18 @@
-"""The distributions of genuine and impostor scores in each category."""
+"""The distributions of genuine and impostor scores in each category.
+
+Genuine curves hold every pair, and impostor curves every pair among a seeded sample of each area's
+photos. Rates never come from these curves.
+"""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from evenface.analyses.beards import HISTOGRAMS
 from evenface.analyses.beards.categories import AREAS, CATEGORIES, SIDES
 from evenface.analyses.beards.photos import Faces
-from evenface.core.sources import Block
+from evenface.stats.sources import Block
 
 MAX_PHOTOS = 1500
 """Of each area, for the impostor curves. Binning every score would cost more than the study."""
@@ -17,7 +22,7 @@ FINE_BINS = 20_000
 
 MAX_BINS = 100
 KINDS = ("impostor", "genuine")
-COLUMNS = ("group", "category", "kind", "low", "high", "count", "density", "sampled")
+COLUMNS = HISTOGRAMS.without("study")
 
 
 class Histograms:
@@ -28,8 +33,8 @@ class Histograms:
         self.sampled = np.zeros(self.counts.shape[:2], dtype=int)
         random = np.random.default_rng(seed)
         rows = [random.permutation(np.flatnonzero(faces.area == a)) for a in range(len(AREAS))]
-        drawn = [faces.where(own[:MAX_PHOTOS]) for own in rows]
-        person = [faces.person[own[:MAX_PHOTOS]] for own in rows]
+        drawn = [faces.where(of_area[:MAX_PHOTOS]) for of_area in rows]
+        person = [faces.person[of_area[:MAX_PHOTOS]] for of_area in rows]
         for category, (a, b) in enumerate(SIDES):
             wanted = person[a][:, None] != person[b]
             scores = (drawn[a].vectors @ drawn[b].vectors.T)[np.triu(wanted) if a == b else wanted]
@@ -48,17 +53,19 @@ class Histograms:
 
 def table(groups: Mapping[str, Histograms]) -> pd.DataFrame:
     """Return every curve that has pairs, on the same bins, which span the scores seen."""
-    seen = np.flatnonzero(np.any([own.counts.any(axis=(0, 1)) for own in groups.values()], axis=0))
+    seen = np.flatnonzero(
+        np.any([histograms.counts.any(axis=(0, 1)) for histograms in groups.values()], axis=0)
+    )
     step = -(-(seen[-1] + 1 - seen[0]) // MAX_BINS)
     starts = np.arange(seen[0], seen[-1] + 1, step)
     low, high = 2 * starts / FINE_BINS - 1, 2 * (starts + step) / FINE_BINS - 1
     curves = []
-    for group, own in groups.items():
-        for kind, category in np.argwhere(own.counts.any(axis=2)):
-            count = np.add.reduceat(own.counts[kind, category], starts)
+    for group, histograms in groups.items():
+        for kind, category in np.argwhere(histograms.counts.any(axis=2)):
+            count = np.add.reduceat(histograms.counts[kind, category], starts)
             values = (
                 *(group, CATEGORIES[category], KINDS[kind], low, high, count),
-                *(count / count.sum() / (high - low), own.sampled[kind, category]),
+                *(count / count.sum() / (high - low), histograms.sampled[kind, category]),
             )
             curves.append(pd.DataFrame(dict(zip(COLUMNS, values, strict=True))))
     return pd.concat(curves, ignore_index=True)

@@ -6,18 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evenface.analyses.beards import PRINTED_AREAS
 from evenface.analyses.beards.categories import AREAS, CATEGORIES, CATEGORY_OF
-from evenface.core.all_pairs import Scored
-from evenface.core.breakdowns import Breakdown, by_table
-from evenface.core.people import People
-from evenface.core.rates import share
-from evenface.core.sources import Block
 from evenface.errors import InputError
+from evenface.stats.breakdowns import Breakdown, by_table
+from evenface.stats.people import People
+from evenface.stats.rates import share
+from evenface.stats.sources import Block
 
 LEFT_OUT = ("no_embedding", "no_beard_area", "low_confidence")
 """The reasons for leaving a photo out. It counts under the first that applies."""
-
-PRINTED_AREAS = ("CS", "CA", "S2S")
 
 
 @dataclass(frozen=True)
@@ -65,15 +63,15 @@ class Faces:
         """Return the breakdown of these photos' pairs into categories."""
         return by_table(list(CATEGORIES), CATEGORY_OF, self.area)
 
-    def category(self, pairs: Block | Scored) -> np.ndarray:
+    def category(self, pairs: Block) -> np.ndarray:
         """Return the position of each pair's category."""
-        return self.by_category().cells(pairs[0], pairs[1])
+        return self.by_category().cells(pairs.a, pairs.b)
 
 
 def screen(
     photos: pd.DataFrame, embedded: int, paths: Sequence[str] | None, min_confidence: float
 ) -> pd.DataFrame:
-    """Return `path`, `identity`, `group`, the embedding's `row`, and `status`, sorted by path.
+    """Return `path`, `identity`, `group`, `true_area`, the embedding's `row` and `status`, by path.
 
     The status is a kept photo's beard area, or one of `LEFT_OUT`.
     """
@@ -84,12 +82,15 @@ def screen(
     photos = photos.reset_index(drop=True)
     table = photos[["path", "identity", "group"]].astype("string").fillna("")
     area = _text(photos["beard_area"]).str.upper()
+    table["true_area"] = _text(photos.get("true_area", pd.Series("", photos.index))).str.upper()
+    areas = f"{', '.join(PRINTED_AREAS)} or empty"
     typed = _text(photos.get("confidence", pd.Series("", photos.index)))
     confidence = pd.to_numeric(typed.replace("", "1"), errors="coerce").astype(float)
     for column, valid, wanted in (
         ("path", ~table["path"].duplicated(), "listed once"),
         ("identity", table["identity"] != "", "filled in"),
-        ("beard_area", area.isin([*AREAS, ""]), f"{', '.join(PRINTED_AREAS)} or empty"),
+        ("beard_area", area.isin([*AREAS, ""]), areas),
+        ("true_area", table["true_area"].isin([*AREAS, ""]), areas),
         ("confidence", confidence.between(0, 1), "a probability from 0 to 1, or empty"),
     ):
         if not valid.all():

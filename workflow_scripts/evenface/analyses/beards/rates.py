@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from evenface.analyses.beards import CONTRAST
 from evenface.analyses.beards.categories import AREAS, CATEGORIES, SIDES
 from evenface.analyses.beards.photos import Faces
-from evenface.core.counting import Point, Watch, count
-from evenface.core.intervals import Estimate, reported_interval
-from evenface.core.people import effective_people
-from evenface.core.sources import PairSource
-from evenface.core.support import enough, expected_fnmr
-from evenface.core.tally import Tally
-from evenface.groups import ALL
+from evenface.stats.counting import DecisionThreshold, Watch, count
+from evenface.stats.intervals import Estimate, quotient_interval, reported_interval
+from evenface.stats.people import effective_people
+from evenface.stats.rates import share
+from evenface.stats.sources import PairSource
+from evenface.stats.support import enough, expected_fnmr
+from evenface.stats.tally import Tally
+from evenface.util.groups import ALL
 
 _ALL_LAST = np.roll(np.arange(1 + len(CATEGORIES)), -1)
 
@@ -61,6 +63,22 @@ class CategoryRates:
             }
         )
 
+    def contrast(self) -> pd.DataFrame:
+        """Return one row: the FMR of pairs with one beard area, that with two, and their ratio."""
+        fmr = self.fmr()
+        same = np.array([a == b for a, b in SIDES])
+        pairs = np.array([same, ~same]) * fmr.pairs[:-1]
+        values, limits = np.full((2, 2), np.nan)
+        if pairs.any(axis=1).all():
+            pooled = fmr.at(np.argsort(_ALL_LAST)).mixed(pairs / pairs.sum(axis=1, keepdims=True))
+            pooled = replace(pooled, people=np.minimum(pooled.people, fmr.people[-1]))
+            values = pooled.value
+            if values[1] > 0:
+                one_area, two_areas = map(pooled.at, np.eye(2, dtype=bool))
+                limits = np.concatenate(quotient_interval(one_area, two_areas))
+        row = [*values, float(share(*values)), *limits]
+        return pd.DataFrame([row], columns=CONTRAST.without("study", "group"))
+
     def _photos(self) -> np.ndarray:
         """Return each person's photos in each area, and in all."""
         photos = np.zeros((len(AREAS), self.faces.person.max(initial=-1) + 1), dtype=np.int64)
@@ -74,7 +92,7 @@ def count_rules(
     """Return the rates under each rule, which is a row with a threshold for each category."""
     distinct, positions = np.unique(rules, return_inverse=True)
     by = {"category": faces.by_category()}
-    counts = count(pairs, [*map(Point, distinct)], by, faces.people(), watch)
+    counts = count(pairs, [*map(DecisionThreshold, distinct)], by, faces.people(), watch)
     tallies = counts.impostor["category"], counts.genuine["category"]
     return [CategoryRates(faces, *tallies, *rule) for rule in zip(rules, positions, strict=True)]
 

@@ -8,16 +8,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from evenface.analyses.beards import histograms, thresholds
+from evenface.analyses.beards import histograms, left_out, thresholds
 from evenface.analyses.beards.categories import CATEGORIES
 from evenface.analyses.beards.photos import Faces, account, screen
 from evenface.analyses.beards.rates import count_rules
-from evenface.core.all_pairs import AllPairs
-from evenface.core.rates import allowed_false_matches, impostors_needed
-from evenface.core.support import MIN_ERRORS, MIN_PEOPLE
-from evenface.core.thresholds import find_thresholds
 from evenface.errors import InputError, suggest
-from evenface.groups import NOT_IN_GAPS
+from evenface.stats.all_pairs import AllPairs
+from evenface.stats.rates import allowed_false_matches, impostors_needed
+from evenface.stats.support import MIN_ERRORS, MIN_PEOPLE
+from evenface.stats.thresholds import find_thresholds
+from evenface.util.groups import NOT_IN_GAPS
 
 KEPT_BEYOND = 3
 """A category with an FMR more than this many times below everyone's is multiplied again."""
@@ -25,14 +25,30 @@ KEPT_BEYOND = 3
 
 @dataclass(frozen=True)
 class BeardStudy:
-    """The tables of a study. The package's docstring lists their columns."""
+    """The tables of a study. `__init__.py` has their schemas. A rate without pairs is NaN."""
 
     fmr: pd.DataFrame
     counts: pd.DataFrame
+    confusion: pd.DataFrame
+    contrast: pd.DataFrame
     histograms: pd.DataFrame
     thresholds: pd.DataFrame
     spread: pd.DataFrame
     notes: list[str]
+    """Sentences for the report. They say why, if `thresholds` and `spread` are empty."""
+
+    def tables(self, study: str) -> dict[str, pd.DataFrame]:
+        """Return them all under their schemas' names."""
+        return {
+            "beard_fmr": self.fmr,
+            "counts": self.counts,
+            "confusion": self.confusion,
+            "contrast": self.contrast,
+            "histograms": self.histograms,
+            "thresholds": self.thresholds,
+            "spread": self.spread,
+            "notes": pd.DataFrame({"study": study, "note": self.notes}),
+        }
 
 
 def analyse(
@@ -53,7 +69,8 @@ def analyse(
 
     Args:
         embeddings: unit vectors. Only one group's rows are read at a time.
-        photos: `path`, `identity`, `group`, `beard_area` and, if known, `confidence`.
+        photos: `path`, `identity`, `group`, `beard_area` and, if known, `confidence` and
+            `true_area`.
         study: the name that goes into each table.
         reference_group: sets the threshold. It is reported whether or not it is in `groups`.
         groups: the groups to report, in order. The default is all but `unknown`.
@@ -73,9 +90,10 @@ def analyse(
     members = _members(
         screen(photos, len(embeddings), paths, min_confidence), groups, reference_group
     )
-    counts = {group: account(own) for group, own in members.items()}
+    counts = {group: account(members_of_group) for group, members_of_group in members.items()}
+    lost = left_out.shares(members)
 
-    rates, curves, held_out, spread = {}, {}, {}, {}
+    rates, contrast, curves, held_out, spread = {}, {}, {}, {}, {}
     for group in sorted(members, key=lambda name: name != reference_group):
         faces = Faces.load(embeddings, members[group])
         pairs = AllPairs(faces.vectors, faces.person, device=device)
@@ -88,16 +106,16 @@ def analyse(
             impostors = reference.impostors
             _check_reference(group, impostors, counts[group], fmr)
             # The looser target makes the pass keep the pairs that the categories' thresholds need.
-            looser = max(fmr, min(KEPT_BEYOND * fmr, 0.5, pairs.room / 4 / impostors))
+            looser = max(fmr, min(KEPT_BEYOND * fmr, 0.5, pairs.max_cached_pairs / 4 / impostors))
             threshold, _ = find_thresholds(reference, [fmr, looser])
             del reference
-            fitted = thresholds.fit(faces, fmr, seed, device, pairs)
+            fitted = thresholds.fit(faces, fmr, seed, pairs)
         curves[group] = histograms.Histograms(faces, seed)
         rule = np.full((1, len(CATEGORIES)), threshold)
         [counted] = count_rules(faces, pairs, rule, partial(curves[group].watch, faces))
-        rates[group] = counted.table(fmr)
+        rates[group], contrast[group] = counted.table(fmr), counted.contrast()
         if fitted:
-            held_out[group], spread[group] = thresholds.judge(faces, fitted, fmr, device, pairs)
+            held_out[group], spread[group] = thresholds.judge(faces, fitted, fmr, pairs)
 
     def stacked(tables: Mapping[str, pd.DataFrame], columns: Sequence[str] = ()) -> pd.DataFrame:
         if not tables:
@@ -111,7 +129,11 @@ def analyse(
     distributions.insert(0, "study", study)
     return BeardStudy(
         fmr=stacked(rates),
-        counts=stacked({group: pd.DataFrame([row]) for group, row in counts.items()}),
+        counts=stacked({group: pd.DataFrame([row]) for group, row in counts.items()}).join(
+            lost, on="group"
+        ),
+        confusion=stacked({group: left_out.confusion(members[group]) for group in members}),
+        contrast=stacked(contrast),
         histograms=distributions,
         thresholds=stacked(held_out, ["rule", *rates[reference_group], "fitted"]),
         spread=stacked(spread, thresholds.SPREAD_COLUMNS),
@@ -158,7 +180,9 @@ def _notes(group: str, impostors: int, fmr: float, fitted: thresholds.Fit | None
             f"than the {impostors_needed(fmr):,} impostor pairs that an FMR of {fmr:g} needs."
         )
     elif lacking := [
-        name for name, own in zip(CATEGORIES, fitted.own, strict=True) if np.isnan(own)
+        name
+        for name, threshold in zip(CATEGORIES, fitted.by_category, strict=True)
+        if np.isnan(threshold)
     ]:
         notes.append(
             f"The single threshold stands in for {', '.join(lacking)}. A category's own takes "

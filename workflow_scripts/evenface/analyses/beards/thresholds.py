@@ -1,4 +1,9 @@
-"""One threshold for each category, fitted on half of the reference group and tested on others."""
+"""One threshold for each category, fitted on half of the reference group and tested on others.
+
+The seed picks the half. Where it has fewer than 10 / `fmr` pairs of a category, or fewer than 10
+people in an area, the single threshold stands in. The intervals on the spread take no credit for
+categories that move together.
+"""
 
 from dataclasses import dataclass
 
@@ -6,25 +11,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from evenface.analyses.beards import SPREAD
 from evenface.analyses.beards.categories import CATEGORIES, SIDES
 from evenface.analyses.beards.photos import Faces
 from evenface.analyses.beards.rates import count_rules
-from evenface.core import fairness, intervals
-from evenface.core.all_pairs import AllPairs
-from evenface.core.rates import allowed_false_matches
-from evenface.core.support import MIN_ERRORS, MIN_PEOPLE
-from evenface.core.thresholds import find_thresholds
-from evenface.protocol.folds import assign_folds
+from evenface.data.folds import assign_folds
+from evenface.stats import fairness, intervals
+from evenface.stats.all_pairs import AllPairs
+from evenface.stats.rates import allowed_false_matches
+from evenface.stats.support import MIN_ERRORS, MIN_PEOPLE
+from evenface.stats.thresholds import find_thresholds
 
 SINGLE, BY_CATEGORY = "single", "by_category"
-SPREAD_COLUMNS = (
-    *("rule", "categories"),
-    *(
-        f"{name}{end}"
-        for name in ("fmr_ratio", "fmr_gap", "fmr", "fnmr")
-        for end in ("", "_low", "_high")
-    ),
-)
+SPREAD_COLUMNS = SPREAD.without("study", "group")
 
 
 @dataclass(frozen=True)
@@ -33,38 +32,36 @@ class Fit:
 
     identities: np.ndarray
     single: float
-    own: np.ndarray
+    by_category: np.ndarray
     """Each category's threshold, or NaN where its pairs or people were too few."""
 
 
-def fit(
-    reference: Faces, fmr: float, seed: int, device: str, pairs: AllPairs | None = None
-) -> Fit | None:
+def fit(reference: Faces, fmr: float, seed: int, pairs: AllPairs) -> Fit | None:
     """Fit on half of the people. Return None if their pairs are too few for even one threshold.
 
     `pairs` are those of `reference`. What they have kept from a pass is not multiplied again.
     """
     half = assign_folds(((name, "") for name in reference.identity.tolist()), 2, seed)
-    faces, pairs = _part(reference, [half[name] == 1 for name in reference.identity], pairs, device)
+    faces, pairs = _part(reference, [half[name] == 1 for name in reference.identity], pairs)
     if not allowed_false_matches(pairs.impostors, fmr):
         return None
-    own = [_fit_category(faces, pairs, a, b, fmr) for a, b in SIDES]
-    return Fit(np.unique(faces.identity), find_thresholds(pairs, [fmr])[0], np.array(own))
+    by_category = [_fit_category(faces, pairs, a, b, fmr) for a, b in SIDES]
+    return Fit(np.unique(faces.identity), find_thresholds(pairs, [fmr])[0], np.array(by_category))
 
 
 def judge(
-    faces: Faces, fitted: Fit, fmr: float, device: str, pairs: AllPairs | None = None
+    faces: Faces, fitted: Fit, fmr: float, pairs: AllPairs
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return one group's rates and spread under both rules, on people outside the fit."""
-    faces, pairs = _part(faces, ~pd.Index(faces.identity).isin(fitted.identities), pairs, device)
-    has_own = ~np.isnan(fitted.own)
-    by_category = np.where(has_own, fitted.own, fitted.single)
+    faces, pairs = _part(faces, ~pd.Index(faces.identity).isin(fitted.identities), pairs)
+    is_fitted = ~np.isnan(fitted.by_category)
+    by_category = np.where(is_fitted, fitted.by_category, fitted.single)
     rules = np.array([np.full(len(SIDES), fitted.single), by_category])
     counted = count_rules(faces, pairs, rules)
     tallies = dict(zip((SINGLE, BY_CATEGORY), counted, strict=True))
     tables = {rule: tally.table(fmr) for rule, tally in tallies.items()}
     tables[SINGLE]["fitted"] = 0
-    tables[BY_CATEGORY]["fitted"] = np.append(has_own, has_own.any()).astype(int)
+    tables[BY_CATEGORY]["fitted"] = np.append(is_fitted, is_fitted.any()).astype(int)
     # Both rules are judged on the same categories.
     compared = np.all([table["supported"] for table in tables.values()], axis=0)
     compared[len(CATEGORIES)] = False
@@ -76,11 +73,8 @@ def judge(
     return rates, pd.DataFrame(spread, columns=SPREAD_COLUMNS)
 
 
-def _part(
-    faces: Faces, chosen: ArrayLike, pairs: AllPairs | None, device: str
-) -> tuple[Faces, AllPairs]:
+def _part(faces: Faces, chosen: ArrayLike, pairs: AllPairs) -> tuple[Faces, AllPairs]:
     rows = np.flatnonzero(chosen)
-    pairs = pairs or AllPairs(faces.vectors, faces.person, device=device)
     return faces.where(rows), pairs.among(rows)
 
 

@@ -47,10 +47,10 @@ class _Cascade:
 
     def faces(self) -> np.ndarray:
         """Return the rows that `Network` describes."""
-        found = torch.cat([torch.empty(0, 9), *map(self._proposals, self._scales())])
-        found = found[nms(found[:, :4], found[:, 4], 0.7)]
-        sides = (found[:, 2:4] - found[:, :2]).repeat(1, 2)
-        boxes = rerec(found[:, :4] + found[:, 5:] * sides)
+        proposals = torch.cat([torch.empty(0, 9), *map(self._proposals, self._scales())])
+        proposals = proposals[nms(proposals[:, :4], proposals[:, 4], 0.7)]
+        sides = (proposals[:, 2:4] - proposals[:, :2]).repeat(1, 2)
+        boxes = rerec(proposals[:, :4] + proposals[:, 5:] * sides)
 
         boxes, confidence, (shifts,) = self._sift(boxes, self.networks.rnet, 24, stage=1)
         kept = nms(boxes, confidence, 0.7)
@@ -80,8 +80,8 @@ class _Cascade:
         likely = confidence >= self.networks.thresholds[0]
         start = STRIDE * likely.nonzero().flip(1)
         boxes = (torch.cat([start + 1, start + WINDOW], 1) / scale).floor()
-        found = torch.column_stack([boxes, confidence[likely], shifts[:, likely].T])
-        return found[nms(boxes, found[:, 4], 0.5)]
+        proposals = torch.column_stack([boxes, confidence[likely], shifts[:, likely].T])
+        return proposals[nms(boxes, proposals[:, 4], 0.5)]
 
     def _sift(
         self, boxes: torch.Tensor, network: torch.nn.Module, side: int, stage: int

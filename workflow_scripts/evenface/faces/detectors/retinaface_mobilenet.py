@@ -22,11 +22,11 @@ def load(detector: Detector, weights: Path, device: str) -> Network:
     def detect(images: np.ndarray) -> list[np.ndarray]:
         batch = np.ascontiguousarray(images[..., ::-1].transpose(0, 3, 1, 2)) - BGR_MEAN
         anchors = _anchors(*images.shape[1:3])
-        found = []
+        faces = []
         for boxes, classes, points in zip(*session.run(None, {name: batch}), strict=True):
             keep = classes[:, 1] >= detector.min_confidence
-            found.append(_decode(anchors[keep], boxes[keep], points[keep], classes[keep, 1]))
-        return found
+            faces.append(_decode(anchors[keep], boxes[keep], points[keep], classes[keep, 1]))
+        return faces
 
     return detect
 

@@ -1,26 +1,27 @@
-"""The retina-face package's ResNet-50 network, with batch norms folded away.
+"""The retina-face package's ResNet-50 network, with batch norms folded into the convolutions.
 
-A quarter of its work goes on the finest level, which sees faces of up to about 48 pixels. That
-level is left out for a photo whose middle is taken by a large face, as no small one could win.
+A quarter of its work goes on the finest level of the feature pyramid, which finds faces of up to
+about 48 pixels. That level is skipped if a large face fills the photo's middle, since only the most
+central face is kept.
 """
 
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from retinaface.model.retinaface_pth_model import RetinaFace
+from torch.backends import mkldnn
 from torch.nn import functional
+from torch.nn.utils import fuse_conv_bn_eval
 
-from evenface.faces import winograd
 from evenface.faces.checkpoints import load_checkpoint
 from evenface.faces.compute import prepare_torch
 from evenface.faces.detectors import Network
-from evenface.faces.layers import Layer, convolution, folded
 from evenface.faces.records import Detector
 
 ANCHOR_SIDES = {32: (512, 256), 16: (128, 64), 8: (32, 16)}
@@ -30,6 +31,9 @@ LARGE = 72
 
 Maps = tuple[torch.Tensor, ...]
 """One level's class, box and landmark maps, for a batch."""
+
+
+Layer = Callable[[torch.Tensor], torch.Tensor]
 
 
 def load(detector: Detector, weights: Path, device: str) -> Network:
@@ -45,13 +49,17 @@ def load(detector: Detector, weights: Path, device: str) -> Network:
         with turn, torch.inference_mode():
             top, middle, eighth, below = coarse_levels(torch.tensor(images, device=device).float())
             pairs = zip(decoded(32, top), decoded(16, middle), strict=True)
-            found = [np.concatenate(both) for both in pairs]
-            rest = [at for at, faces in enumerate(found) if not _taken(faces, images.shape[2:0:-1])]
+            by_image = [np.concatenate(both) for both in pairs]
+            rest = [
+                index
+                for index, faces in enumerate(by_image)
+                if not _large_face_in_middle(faces, images.shape[2:0:-1])
+            ]
             if rest:
                 finest = finest_level(eighth[rest], below[rest])
-                for at, small in zip(rest, decoded(8, finest), strict=True):
-                    found[at] = np.concatenate([found[at], small])
-        return found
+                for index, small in zip(rest, decoded(8, finest), strict=True):
+                    by_image[index] = np.concatenate([by_image[index], small])
+        return by_image
 
     if device == "cuda":
         return detect
@@ -59,7 +67,7 @@ def load(detector: Detector, weights: Path, device: str) -> Network:
     return lambda images: [detect(image[None])[0] for image in images]
 
 
-def _taken(faces: np.ndarray, size: tuple[int, ...]) -> bool:
+def _large_face_in_middle(faces: np.ndarray, size: tuple[int, ...]) -> bool:
     """Tell whether a large face is so central that any more central one would lie inside it."""
     side = (faces[:, 2:4] - faces[:, :2]).min(axis=1)
     offset = np.hypot(*((faces[:, :2] + faces[:, 2:4] - size) / 2).T)
@@ -70,7 +78,7 @@ def _layer(owner: Any, name: str, norm: str | None = None) -> Layer:
     """Return a convolution with its batch norm and a ReLU."""
     source = getattr(owner, name)
     kernel, bias = folded(source, getattr(owner, norm or f"{name}_bn"))
-    return winograd.convolution(kernel, bias, source.stride[0])
+    return convolution(kernel, bias, source.stride[0], relu=True)
 
 
 def _coarse_levels(network: Any) -> Callable[[torch.Tensor], tuple]:
@@ -147,7 +155,7 @@ def _doubled(x: torch.Tensor) -> torch.Tensor:
 
 def _decoded(min_confidence: float, stride: int, maps: Maps) -> list[np.ndarray]:
     """Return each image's faces at one level."""
-    images = zip(*(each.permute(0, 2, 3, 1).cpu().numpy() for each in maps), strict=True)
+    images = zip(*(level_map.permute(0, 2, 3, 1).cpu().numpy() for level_map in maps), strict=True)
     return [_decode(stride, min_confidence, *image) for image in images]
 
 
@@ -157,12 +165,47 @@ def _decode(
     """Turn one image's class, box and landmark maps into rows of faces."""
     sides = ANCHOR_SIDES[stride]
     confidence = classes[..., len(sides) :]
-    at = row, column, anchor = np.nonzero(confidence >= min_confidence)
-    boxes = boxes.reshape(*confidence.shape, 4)[at]
-    points = points.reshape(*confidence.shape, 10)[at]
+    confident = row, column, anchor = np.nonzero(confidence >= min_confidence)
+    boxes = boxes.reshape(*confidence.shape, 4)[confident]
+    points = points.reshape(*confidence.shape, 10)[confident]
     origin = np.column_stack([column, row]) * stride + FIRST_CENTRE
     side = np.array(sides)[anchor, None]
     centre = origin + boxes[:, :2] * side
     half = (side * np.exp(boxes[:, 2:]) - 1) / 2
     landmarks = np.tile(origin, 5) + points * side
-    return np.column_stack([centre - half, centre + half, landmarks, confidence[at]])
+    return np.column_stack([centre - half, centre + half, landmarks, confidence[confident]])
+
+
+def folded(source: Any, norm: Any) -> tuple[torch.Tensor, torch.Tensor]:
+    """Return the kernel and bias that do a convolution and the batch norm after it at once."""
+    both = fuse_conv_bn_eval(source, norm)
+    return both.weight.detach(), both.bias.detach()
+
+
+def convolution(
+    kernel: torch.Tensor, bias: torch.Tensor | None = None, stride: int = 1, relu: bool = False
+) -> Layer:
+    """Return a convolution that pads by half its kernel.
+
+    On a CPU it calls oneDNN as torch's compiler does. `conv2d` would lay the kernel out afresh at
+    each call, and on one thread it would pass over oneDNN for slower code on 1 x 1 kernels.
+    """
+    kernel = kernel.detach()
+    padding, strides = [kernel.shape[2] // 2] * 2, [stride] * 2
+
+    def plain(x: torch.Tensor) -> torch.Tensor:
+        y = functional.conv2d(x, kernel, bias, strides, padding)
+        return y.relu_() if relu else y
+
+    if not (kernel.is_cpu and mkldnn.is_available()):
+        return plain
+    geometry = padding, strides, [1, 1], 1  # no dilation, and one group
+
+    # The best layout depends on the input's shape, and a wrong one can be far slower.
+    @lru_cache(maxsize=2)
+    def packed(shape: torch.Size) -> torch.Tensor:
+        return torch.ops.mkldnn._reorder_convolution_weight(kernel, *geometry, shape)
+
+    return lambda x: torch.ops.mkldnn._convolution_pointwise(
+        x, packed(x.shape), bias, *geometry, "relu" if relu else "none", [], ""
+    )

@@ -34,10 +34,6 @@ def builder(model: Model) -> Callable[[], nn.Module]:
 def load(model: Model, weights: Path, device: str) -> Network:
     """Return the network. VGG-Face's checkpoint is of a classifier, whose last layer is skipped."""
     network = load_checkpoint(builder(model), model.weights, weights, device)
-    if model.architecture == "ghostfacenet" and device == "cpu":
-        from evenface.faces.networks import ghostfacenet  # Numba is slow to import
-
-        return ghostfacenet.checked(network, model.shape)
     if model.architecture == "vgg_face":
         return import_module(f"{PACKAGE}.VGGFace").VggFaceDescriptor(network)
     return network

@@ -24,7 +24,8 @@ class Block(nn.Module):
     def __init__(self, inputs: int, outputs: int, halves: bool) -> None:
         super().__init__()
         self.halves = halves
-        self.first = nn.Conv2d(inputs, outputs, 3, stride=1 + halves, padding=1 - halves)
+        stride, padding = (2, 0) if halves else (1, 1)
+        self.first = nn.Conv2d(inputs, outputs, 3, stride=stride, padding=padding)
         self.second = nn.Conv2d(outputs, outputs, 3, padding=1)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:

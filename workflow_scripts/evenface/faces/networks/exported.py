@@ -1,16 +1,18 @@
-"""What ONNX and TorchScript networks share: a trial run, the choice of output, and batching."""
+"""What exported networks share: a trial run, the choice of output, and batching."""
 
 import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import torch
 
 from evenface.errors import InputError, suggest
 from evenface.faces.networks import Network
 from evenface.faces.records import Model
+from evenface.faces.user_models import quantised_output
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,14 @@ class Exported:
 
     def __call__(self, batch: torch.Tensor) -> torch.Tensor:
         return self.network(batch)
+
+
+def torch_outputs(outputs: Any) -> dict[str, torch.Tensor]:
+    """Return a torch network's tensors. Those with no names of their own are 0, 1 and so on."""
+    if isinstance(outputs, torch.Tensor):
+        outputs = [outputs]
+    named = outputs.items() if isinstance(outputs, dict) else enumerate(outputs)
+    return {str(name): value for name, value in named if isinstance(value, torch.Tensor)}
 
 
 def in_grey(graph: Graph, model: Model) -> Graph:
@@ -125,6 +135,10 @@ def _vectors(graph: Graph, model: Model, batch: torch.Tensor) -> torch.Tensor:
             f"The model {model.name} gives an array of shape {tuple(vectors.shape)} for a batch of "
             f"{len(batch)}, and not a vector for each face. Check its `output` and `batch_size`."
         )
+    if vectors.is_quantized:  # torch's own kind, which carries its scale and zero point
+        vectors = vectors.dequantize()
+    if not vectors.is_floating_point():
+        raise quantised_output(model.name)
     return vectors.flatten(1).float()
 
 
@@ -132,6 +146,3 @@ def _in_parts(network: Network, size: int, batch: torch.Tensor) -> torch.Tensor:
     filler = batch.new_zeros((-len(batch) % size, *batch.shape[1:]))
     parts = torch.cat([batch, filler]).split(size)
     return torch.cat([network(part) for part in parts])[: len(batch)]
-
-
-tried = checked_network  # its name in 0.1.0

@@ -30,7 +30,7 @@ class Block(nn.Module):
         super().__init__()
         self.bn1, self.bn2, self.bn3 = _norm(inputs), _norm(outputs), _norm(outputs)
         self.conv1 = _convolution(inputs, outputs)
-        self.conv2 = _convolution(outputs, outputs, stride=1 + halves)
+        self.conv2 = _convolution(outputs, outputs, stride=2 if halves else 1)
         self.prelu = nn.PReLU(outputs)
         skip = [nn.Conv2d(inputs, outputs, 1, 2, bias=False), _norm(outputs)] if halves else []
         self.downsample = nn.Sequential(*skip)
@@ -65,5 +65,7 @@ def load(model: Model, weights: Path, device: str) -> Network:
 
 
 def _backbone(checkpoint: dict[str, Any]) -> dict[str, torch.Tensor]:
-    found = ((BACKBONE.fullmatch(name), value) for name, value in checkpoint["state_dict"].items())
-    return {match[1]: value for match, value in found if match}
+    matches = (
+        (BACKBONE.fullmatch(name), value) for name, value in checkpoint["state_dict"].items()
+    )
+    return {match[1]: value for match, value in matches if match}

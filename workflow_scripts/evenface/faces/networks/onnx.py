@@ -67,16 +67,17 @@ def _network(session: Any, model: Model, device: str) -> Network:
     inputs = session.get_inputs()
     # A boolean input switches training on, as `phase_train` does in FaceNet's TensorFlow graph.
     flags = {
-        each.name: np.zeros([1] * len(each.shape), bool)
-        for each in inputs
-        if each.type == "tensor(bool)" and len(each.shape) < 2
+        node.name: np.zeros([1] * len(node.shape), bool)
+        for node in inputs
+        if node.type == "tensor(bool)" and len(node.shape) < 2
     }
-    images = [each for each in inputs if each.name not in flags]
+    images = [node for node in inputs if node.name not in flags]
     if len(images) != 1 or len(images[0].shape) != 4 or images[0].type not in TYPES:
-        found = ", ".join(f"{each.name} {each.type} {each.shape}" for each in inputs)
+        listing = ", ".join(f"{node.name} {node.type} {node.shape}" for node in inputs)
         raise InputError(
             f"The model {model.name} must take one input, a batch of images as floats, beside any "
-            f"boolean training flag. It takes: {found}. Export the network with that input alone."
+            f"boolean training flag. It takes: {listing}. Export the network with that input "
+            "alone."
         )
     name, kind, shape = images[0].name, TYPES[images[0].type], images[0].shape
     count, *sides = (n if isinstance(n, int) and n > 0 else None for n in shape)

@@ -5,13 +5,13 @@ from pathlib import Path
 import torch
 
 from evenface.faces.networks import Network
-from evenface.faces.networks.exported import checked_network, in_grey
+from evenface.faces.networks.exported import checked_network, in_grey, torch_outputs
 from evenface.faces.records import Model
 from evenface.faces.weights import reading
 
 
 def load(model: Model, weights: Path, device: str) -> Network:
-    """Return the network. Outputs with no names of their own are named 0, 1 and so on."""
+    """Return the network."""
     with reading(model.weights, weights, "a whole network, as `torch.jit.save` writes it"):
         network = torch.jit.load(weights, map_location=device).eval()
     kinds = [value.dtype for value in network.parameters() if value.is_floating_point()]
@@ -19,11 +19,7 @@ def load(model: Model, weights: Path, device: str) -> Network:
     def graph(batch: torch.Tensor) -> dict[str, torch.Tensor]:
         # TorchScript would rewrite its arithmetic after the first few batches.
         with torch.jit.optimized_execution(False):
-            outputs = network(batch.contiguous().to(kinds[0] if kinds else batch.dtype))
-        if isinstance(outputs, torch.Tensor):
-            outputs = [outputs]
-        named = outputs.items() if isinstance(outputs, dict) else enumerate(outputs)
-        return {str(name): value for name, value in named if isinstance(value, torch.Tensor)}
+            return torch_outputs(network(batch.contiguous().to(kinds[0] if kinds else batch.dtype)))
 
     fed = in_grey(graph, model) if model.channels == "grey" else graph
     return checked_network(fed, model, model.batch_size, device)

@@ -5,23 +5,26 @@ under a column such as `email` would be a person's. Thresholds are round numbers
 """
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evenface import wording
-from evenface.core.breakdowns import GROUP
-from evenface.core.direction import signed
-from evenface.core.names import RAW
-from evenface.core.rates import share
-from evenface.core.results import Results
-from evenface.core.support import MIN_PEOPLE
-from evenface.core.sweep import roundest
-from evenface.groups import ALL, NOT_IN_GAPS
-from evenface.report.thresholds import shortened
+from evenface.exhibits.display_names import attribute_label, calibrator_label, group_label
+from evenface.exhibits.group_colours import colours_of, places_of
+from evenface.exhibits.threshold_text import shortened
+from evenface.report.headline import headline_of
+from evenface.stats.breakdowns import GROUP
+from evenface.stats.direction import signed
+from evenface.stats.rates import share
+from evenface.stats.support import MIN_PEOPLE, enough_errors
+from evenface.stats.sweep import roundest
+from evenface.study.results import Results
+from evenface.util import wording
+from evenface.util.groups import ALL, NOT_IN_GAPS
+from evenface.util.names import EXTERNAL, RAW
 
 COUNTS = {"fmr": ("false_matches", "impostors"), "fnmr": ("false_non_matches", "genuine")}
 FEWEST_STEPS = 12
@@ -39,20 +42,23 @@ class View:
         points: its rows of `operating_points`.
         steps: the number of rows that each cell has.
         withheld: the number of cells that are too small to show.
+        values: all the breakdown's values, in the order that gives them their colours.
     """
 
     curves: pd.DataFrame
     points: pd.DataFrame
     steps: int
     withheld: int
+    values: Sequence[str]
 
     @classmethod
-    def of(cls, curves: pd.DataFrame, points: pd.DataFrame) -> "View":
+    def of(cls, curves: pd.DataFrame, points: pd.DataFrame, values: Sequence[str]) -> "View":
         """Leave out the small cells."""
         everyone, named = curves["group"] == ALL, {*points["group"]} - {ALL, *NOT_IN_GAPS}
         # Without a named cell, `unknown` is everyone over again.
         shown = curves[everyone | ((curves["people"] >= MIN_PEOPLE) & bool(named))]
-        return cls(shown, points, int(everyone.sum()), len(named - {*shown["group"].unique()}))
+        withheld = len(named - {*shown["group"].unique()})
+        return cls(shown, points, int(everyone.sum()), withheld, values)
 
     def content(self, allowance: float) -> dict[str, Any]:
         """Return it as plain values, with about `allowance` points on all its curves together."""
@@ -66,22 +72,26 @@ class View:
         names = curves["group"].iloc[:: len(kept)].tolist()
         # `operating_points` has as many rows for each point, and everyone's is the first of them.
         by_point = self.points.groupby((self.points["group"] == ALL).cumsum() - 1)
-        points = [by_point.get_group(one).set_index("group").loc[names] for one in marks]
+        points = [by_point.get_group(number).set_index("group").loc[names] for number in marks]
         thresholds = everyone["threshold"].to_numpy()[kept]
-        for at, own in zip(places, points, strict=True):
-            if not math.isnan(own.at[ALL, "target_fmr"]):
-                thresholds[at] = _rounded(own.loc[ALL], thresholds[at + 1 : at + 2])
-        for at, own in zip(places, points, strict=True):  # which a target may share its step with
-            if math.isnan(own.at[ALL, "target_fmr"]):
-                thresholds[at] = own.at[ALL, "threshold"]
+        for at, point in zip(places, points, strict=True):
+            if not math.isnan(point.at[ALL, "target_fmr"]):
+                thresholds[at] = _rounded(point.loc[ALL], thresholds[at + 1 : at + 2])
+        for at, point in zip(places, points, strict=True):  # which a target may share its step with
+            if math.isnan(point.at[ALL, "target_fmr"]):
+                thresholds[at] = point.at[ALL, "threshold"]
+        colours, turns = colours_of(self.values), places_of(self.values)
+        failed = self.points.groupby("group")["failed_share"].first().loc[names]
         return {
             "thresholds": thresholds.tolist(),
             "rules": everyone["match_rule"].iloc[kept].tolist(),
             "marks": [
-                {"step": int(at), "target": _plain(own["target_fmr"].to_numpy()[:1])[0]}
-                for at, own in zip(places, points, strict=True)
+                {"step": int(at), "target": _plain(point["target_fmr"].to_numpy()[:1])[0]}
+                for at, point in zip(places, points, strict=True)
             ],
-            "names": [*map(wording.group_label, names)],
+            "names": [group_label(name, everyone["attribute"].iloc[0]) for name in names],
+            "looks": [{"colour": colours[name], "place": turns[name]} for name in names],
+            "failed": _plain(failed.to_numpy(), 6),
             "compared": [name not in (ALL, *NOT_IN_GAPS) for name in names],
             "withheld": self.withheld,
             "crowded": crowded,
@@ -100,13 +110,13 @@ class View:
 def views_of(results: Results) -> dict[str, dict[str, View]]:
     """Return a study's views by method and then by breakdown, in the order of its tables."""
     keys = ["calibrator", "attribute"]
-    found: dict[str, dict[str, View]] = {}
+    views: dict[str, dict[str, View]] = {}
     points = results.operating_points.groupby(keys)
     for (method, attribute), curves in results.tables["error_curves"].groupby(keys, sort=False):
-        found.setdefault(method, {})[attribute] = View.of(
-            curves, points.get_group((method, attribute))
+        views.setdefault(method, {})[attribute] = View.of(
+            curves, points.get_group((method, attribute)), results.all_values(attribute)
         )
-    return found
+    return views
 
 
 def described(
@@ -115,17 +125,26 @@ def described(
     """Return all that the page's script is told of one study."""
     raw = "cosine similarity" if results.cosine else "score"
     distances = views[RAW][GROUP].curves["match_rule"].iloc[0].startswith("<")
+    targets = results.operating_points["target_fmr"].dropna().unique().tolist()
+    headline = headline_of(replace(results, targets=targets)).point
+    named = results.model != EXTERNAL
     return {
-        "label": f"{results.model} on {results.dataset}",
+        "label": f"{results.model} on {results.dataset}" if named else results.dataset,
+        "opening": {"threshold": headline.threshold}
+        if headline.in_use
+        else {"target": headline.target},
         "unit": "pairs" if results.nameless else "people",
         "methods": [
             {
-                "label": wording.calibrator_label(method),
+                "label": calibrator_label(method),
                 "calibrated": method != RAW,
                 "score": "log-odds" if method != RAW else "distance" if distances else raw,
-                "views": [{"label": name, **view.content(allowance)} for name, view in own.items()],
+                "views": [
+                    {"label": attribute_label(name, results.sides(name)), **view.content(allowance)}
+                    for name, view in by_name.items()
+                ],
             }
-            for method, own in views.items()
+            for method, by_name in views.items()
         ],
     }
 
@@ -146,7 +165,7 @@ def _rounded(point: pd.Series, following: np.ndarray) -> float:
     """
     rising = point["match_rule"].startswith(">")
     low, *limits = signed(np.r_[point["threshold"], point["lowest_match"], following], rising)
-    high = min((one for one in limits if one > low), default=low + abs(low) / 1000)
+    high = min((limit for limit in limits if limit > low), default=low + abs(low) / 1000)
     reported = shortened(point)
     if not reported.startswith(wording.ABOUT) and low <= signed(float(reported), rising) < high:
         return float(reported)
@@ -167,9 +186,11 @@ def _curves(
         for name in (*COUNTS[rate], rate, f"{rate}_supported")
     )
     limits = np.empty((cells, len(points), 2))
-    for number, (at, own) in enumerate(zip(places, points, strict=True)):
-        supported[:, at], rates[:, at] = own[f"{rate}_supported"], own[rate]
-        limits[:, number] = own[[f"{rate}_low", f"{rate}_high"]]
+    for at, point in zip(places, points, strict=True):
+        supported[_carried_by_few(errors, supported, at, point, rate)] = 0
+    for number, (at, point) in enumerate(zip(places, points, strict=True)):
+        supported[:, at], rates[:, at] = point[f"{rate}_supported"], point[rate]
+        limits[:, number] = point[[f"{rate}_low", f"{rate}_high"]]
     weighted = (np.abs(rates - share(errors, pairs)) > 1e-9 * rates).any(axis=1)
     for cell in range(cells):
         estimated = int(np.isnan(errors[cell]).sum())
@@ -184,13 +205,26 @@ def _curves(
             "changes": np.diff(errors[cell, estimated:], prepend=0).astype(np.int64).tolist(),
             "rates": given,
             "supported": (supported[cell].astype(np.uint8) + ord("0")).tobytes().decode(),
-            "limits": [_plain(own, 9) for own in limits[cell]],
+            "limits": [_plain(interval, 9) for interval in limits[cell]],
         }
+
+
+def _carried_by_few(
+    errors: np.ndarray, supported: np.ndarray, at: int, point: pd.DataFrame, rate: str
+) -> np.ndarray:
+    """Return the steps of each curve at which a few people make half of the errors, or more.
+
+    A sweep counts nobody's own errors. But if the tables say that a few carry a rate at one step,
+    those errors are still there at a step that has up to twice as many.
+    """
+    steady = point["supported"][ALL] == 1 or math.isnan(point["target_fmr"][ALL])
+    carried = steady & (supported[:, at] == 1) & (point[f"{rate}_supported"].to_numpy() == 0)
+    return carried[:, None] & enough_errors(errors) & (errors <= 2 * errors[:, [at]])
 
 
 def _plain(values: np.ndarray, digits: int = 17) -> list[float | None]:
     """Return rates for JSON, with fewer digits unless that would round one towards 100%."""
     return [
-        None if math.isnan(one) else one if one > 0.999 else float(f"{one:.{digits}g}")
-        for one in values.tolist()
+        None if math.isnan(rate) else rate if rate > 0.999 else float(f"{rate:.{digits}g}")
+        for rate in values.tolist()
     ]

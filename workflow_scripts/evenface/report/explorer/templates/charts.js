@@ -3,21 +3,20 @@
 const DASHES = [[], [7, 3], [2, 3], [8, 3, 2, 3], [4, 4]];
 const DECADES = Array.from({ length: 14 }, (_, at) => 10 ** -at);
 const SHAPES = ["circle", "square", "triangle", "diamond", "inverted_triangle", "plus", "hex"];
-const COLOURS = LOOK.colours.filter((colour) => colour !== "#222222"); // black is everyone's
+const SWIPE = 10; // the pixels that a finger must move sideways before it drags the line
 
-// Returns the look of each cell. With more cells than colours, those with the highest rates get them.
+// Returns the look of each cell, as in the report. Of too many, those with the lower rates are grey.
 function looksOf(view, curves) {
   const step = view.marks[0]?.step ?? 0, cells = [...view.names.keys()].slice(1);
-  const [byFmr, byFnmr] = [curves.fmr, curves.fnmr].map((own) =>
-    [...cells].sort((a, b) => (own[b].rates[step] || 0) - (own[a].rates[step] || 0)));
+  const [byFmr, byFnmr] = [curves.fmr, curves.fnmr].map((rates) =>
+    [...cells].sort((a, b) => (rates[b].rates[step] || 0) - (rates[a].rates[step] || 0)));
   const highest = [...new Set(byFmr.flatMap((cell, rank) => [cell, byFnmr[rank]]))];
-  const coloured = highest.slice(0, COLOURS.length).sort((a, b) => a - b);
-  return view.names.map((_, cell) => {
-    const place = coloured.indexOf(cell);
-    if (!cell) return { colour: LOOK.ink, dash: [], width: 3, shape: "circle", layer: 1 };
-    if (place < 0) return { colour: "#c3c9d1", dash: [], width: 1, shape: "circle", layer: 0 };
+  const coloured = cells.length > LOOK.most ? highest.slice(0, LOOK.amongMany) : cells;
+  return view.looks.map(({ colour, place }, cell) => {
+    if (!cell) return { colour, dash: [], width: 3, shape: "star", layer: 1 };
+    if (!coloured.includes(cell)) return { colour: "#c3c9d1", dash: [], width: 1, shape: "circle", layer: 0 };
     const dash = DASHES[place % DASHES.length];
-    return { colour: COLOURS[place], dash, width: 1.8, shape: SHAPES[place], layer: 2 };
+    return { colour, dash, width: 1.8, shape: SHAPES[place % SHAPES.length], layer: 2 };
   });
 }
 
@@ -57,8 +56,17 @@ class Chart {
       // Bokeh's own dragging gives up if the button is held for a moment before the pointer moves.
       const follow = (event) => this.view && onDrag(
         this.view.frame.x_scale.invert(event.clientX - element.getBoundingClientRect().left));
-      element.onpointerdown = (event) => element.setPointerCapture(event.pointerId);
-      element.onpointermove = (event) => element.hasPointerCapture(event.pointerId) && follow(event);
+      let start, dragging;
+      element.onpointerdown = (event) => {
+        [start, dragging] = [event, event.pointerType === "mouse"];
+        if (!event.button) element.setPointerCapture(event.pointerId);
+      };
+      element.onpointermove = (event) => {
+        if (!element.hasPointerCapture(event.pointerId)) return;
+        const [across, down] = ["screenX", "screenY"].map((axis) => Math.abs(event[axis] - start[axis]));
+        dragging ||= across > SWIPE && across > 2 * down;
+        if (dragging) follow(event);
+      };
       element.onclick = follow;
     }
     this.element = element;

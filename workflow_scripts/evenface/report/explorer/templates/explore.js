@@ -6,6 +6,8 @@ const RULES = { ">": "above", ">=": "at least", "<": "below", "<=": "at most" };
 
 // `mark` is the study's own threshold that the step was chosen as, if any.
 const state = { study: null, method: null, view: null, curves: null, step: 0, mark: null };
+// For each study, what the reader last chose there. The menus read it and never change it.
+const choices = new Map();
 let studies, charts;
 
 function element(tag, properties = {}, ...children) {
@@ -14,43 +16,73 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
-// Fills a menu, keeps its choice if that is still on offer, and returns the chosen entry.
-function offer(menu, entries, keep = true) {
-  const before = menu.selectedOptions[0]?.text;
-  if (keep) {
-    menu.replaceChildren(...entries.map((entry) => new Option(entry.label)));
-    menu.selectedIndex = Math.max([...menu.options].findIndex((one) => one.text === before), 0);
-  }
-  menu.disabled = entries.length < 2;
-  return entries[menu.selectedIndex];
+// Fills a menu, and returns the entry with this label, or else the first.
+function offer(menu, entries, label) {
+  const chosen = Math.max(entries.findIndex((entry) => entry.label === label), 0);
+  menu.replaceChildren(...entries.map((entry) => new Option(entry.label, entry.label)));
+  Object.assign(menu, { selectedIndex: chosen, disabled: entries.length < 2 });
+  return entries[chosen];
 }
 
-function choose() {
-  const before = { ...state };
-  state.study = offer($("study"), studies, !before.study);
-  state.method = offer($("method"), state.study.methods, state.study !== before.study);
-  const view = (state.view = offer($("view"), state.method.views, state.method !== before.method));
-  state.curves = { fmr: view.fmr.map(expanded), fnmr: view.fnmr.map(expanded) };
+function openView(study, method, view) {
+  state.study = offer($("study"), studies, study);
+  state.method = offer($("method"), state.study.methods, method);
+  state.view = offer($("view"), state.method.views, view);
+  state.curves = curvesOf(state.view);
   layOut();
-  if (!before.view) return moveTo(view.marks[0]?.step ?? 0);
-  // Another breakdown keeps the threshold. Another score has another scale, and keeps the FMR.
-  const place = before.view.marks.indexOf(before.mark), target = before.mark?.target;
-  const sameScore = state.method === before.method;
-  const mark = sameScore ? view.marks[place] : target && view.marks.find((one) => one.target === target);
-  if (mark) moveTo(mark.step, mark);
-  else if (sameScore) moveTo(stepNear(before.view.thresholds[before.step]));
-  else moveTo(stepWithin(before.curves.fmr[0].rates[before.step]));
 }
 
-function stepNear(threshold) {
-  const distances = state.view.thresholds.map((own) => Math.abs(own - threshold));
-  return distances.indexOf(Math.min(...distances));
+// Returns the choice at which a study opens: its own threshold, or else the target in view.
+function opening(study, target) {
+  const [raw] = study.methods, [view] = raw.views;
+  const shared = "target" in study.opening && target && markFor(view, { target });
+  const mark = shared || markFor(view, study.opening) || view.marks[0];
+  return choiceAt({ method: raw, view, curves: curvesOf(view) }, mark?.step ?? 0, mark);
 }
 
-// Returns the most lenient step whose overall FMR is at most this, or else the strictest.
-function stepWithin(fmr) {
-  const step = state.curves.fmr[0].rates.findIndex((rate) => rate <= fmr);
-  return step < 0 ? state.view.thresholds.length - 1 : step;
+function onMenu() {
+  const target = state.mark?.target;
+  openView($("study").value, $("method").value, $("view").value);
+  if (!choices.has(state.study)) choices.set(state.study, opening(state.study, target));
+  showChoice();
+  writeAddress();
+}
+
+function choose(step, mark, { goal, moving } = {}) {
+  choices.set(state.study, { ...choiceAt(state, step, mark), goal });
+  showChoice();
+  writeAddress(moving);
+}
+
+function slideTo(step) {
+  choose(step, state.view.marks.find((mark) => mark.step === step), { moving: true });
+}
+
+function showChoice() {
+  const choice = choices.get(state.study), { goal } = choice;
+  const met = goal && stepFor(state, goal);
+  const { step, mark } = goal && !met.refusal ? met : placeOf(state, choice);
+  moveTo(step, mark);
+  if (goal) [$("rate").value, $("whom").value] = [goal.rate, goal.whom];
+  $("limit").value = goal ? `${rounded(100 * goal.limit, 10)}%` : "";
+  say("outcome", goal && (met.refusal ?? met.text), met?.refusal);
+  say("stale", "");
+  $("link").href = addressOf();
+}
+
+function say(id, text, refused) {
+  Object.assign($(id), { textContent: text || "", hidden: !text, className: refused ? "warning" : "" });
+  if (id === "outcome") $("limit").ariaInvalid = Boolean(refused);
+}
+
+function onGoal(event) {
+  event.preventDefault();
+  const typed = $("limit").value.trim();
+  if (!typed && event.type !== "submit") return;
+  const goal = { rate: $("rate").value, whom: $("whom").value, limit: readRate(typed) };
+  const { step, mark, refusal } = stepFor(state, goal);
+  if (refusal) say("outcome", `${refusal} The threshold has not moved.`, true);
+  else choose(step, mark, { goal });
 }
 
 function layOut() {
@@ -67,8 +99,8 @@ function layOut() {
   $("marks").replaceChildren(...view.marks.map((mark) => {
     const name = mark.target === null
       ? `Your threshold, ${view.thresholds[mark.step]}`
-      : `Target FMR ${rounded(100 * mark.target, 10)}%`;
-    return element("button", { type: "button", onclick: () => moveTo(mark.step, mark) }, name);
+      : `Set for ${rounded(100 * mark.target, 10)}% wrong matches`;
+    return element("button", { type: "button", onclick: () => choose(mark.step, mark) }, name);
   }));
   $("heading").textContent = view.label === "group" ? "Group" : view.label;
   $("rows").replaceChildren(...view.names.map((name, cell) => {
@@ -100,10 +132,11 @@ function notes() {
     view.withheld && `Not shown: ${few.replace("One", "one")} fewer than ${FEWEST_PEOPLE} ${study.unit}, ` +
       "so a curve could point to a person. Everyone's rates include them, and the report lists them.",
     view.crowded && "This breakdown has too many values to fit in this file. The report has it.",
-    view.names.length > COLOURS.length + 1 && `The ${COLOURS.length} curves with the highest rates ` +
+    view.names.length > LOOK.most + 1 && `The ${LOOK.amongMany} curves with the highest rates ` +
       "at the first button's threshold are coloured, and the others are grey.",
-    uncompared.includes("mixed") && "A pair is 'mixed' when its two photos differ in this respect.",
-    uncompared.includes("unknown") && "A pair is 'unknown' when the value of a photo was left blank.",
+    uncompared.includes("Not labelled") && "A pair is not labelled when the value of a photo was left blank.",
+    view.failed.some(Boolean) && "The rates leave out comparisons that gave no result. No threshold " +
+      "changes those, and they turn people away too.",
     method.calibrated && "Each pair is scored by a calibrator that was fitted without its fold, so " +
       "there may be fewer impostor pairs than for the raw score. To deploy a calibrator, take the " +
       "threshold that is saved with it.",
@@ -114,11 +147,10 @@ function notes() {
   ].filter(Boolean);
 }
 
-function moveTo(step, mark = state.view.marks.find((one) => one.step === step)) {
+function moveTo(step, mark) {
   Object.assign(state, { step, mark });
   const { view, curves, method } = state, threshold = view.thresholds[step];
   const place = view.marks.indexOf(mark), holds = (rate, cell) => curves[rate][cell].supported[step] === "1";
-  if (document.activeElement !== $("target")) $("target").value = "";
   $("slider").value = step;
   $("slider").ariaValueText = threshold;
   [...$("marks").children].forEach((button, at) => (button.ariaPressed = at === place));
@@ -132,6 +164,9 @@ function moveTo(step, mark = state.view.marks.find((one) => one.step === step)) 
     box.className = weak ? "unsupported" : "";
     box.replaceChildren(element("span", { className: "rate" }, value + (weak ? "†" : "")), " ",
       element("small", { className: "beside" }, beside), element("small", { className: "count" }, count));
+    if (rate === "fnmr" && view.failed[cell]) {
+      box.append(element("small", { className: "failed" }, `No result: ${percent(view.failed[cell])}`));
+    }
   }));
   for (const rate of RATES) charts[rate].move(step, (cell) => holds(rate, cell));
   charts.det.move(step, (cell) => RATES.every((rate) => holds(rate, cell)));
@@ -142,14 +177,14 @@ function inWords(curve, step, limits, everyone) {
   const rate = curve.rates[step], errors = curve.errors[step];
   if (Number.isNaN(rate)) return ["–", "", curve.pairs ? "not in the sample" : "no pairs"];
   const beside = [
-    rate > 0 && rate <= 0.5 && `1 in ${rounded(1 / rate, 2)}`,
-    rate > 0 && everyone > 0 && `${rounded(rate / everyone, 2, 2)} times everyone's`,
+    rate > 0 && oneIn(rate),
+    rate > 0 && everyone > 0 && `${rounded(rate / everyone, 2, 2)}\u00a0times everyone's`,
   ].filter(Boolean).join(" · ");
   if (errors === null) return [`about ${rounded(100 * rate, 2)}%`, beside, "estimated from a sample"];
   let count = `${whole(errors)} of ${whole(curve.pairs)} pairs${curve.weighted ? ", weighted" : ""}`;
   if (limits && limits[1] !== null) {
     const low = limits[0] < rate / 100 ? "0" : percent(limits[0]);
-    count += rate ? `; interval ${low} to ${percent(limits[1])}` : `; at most ${percent(limits[1])}`;
+    count += rate ? `; likely ${low} to ${percent(limits[1])}` : `; at most ${percent(limits[1])}`;
   }
   return [rate ? percent(rate) : "none seen", beside, count];
 }
@@ -157,16 +192,13 @@ function inWords(curve, step, limits, everyone) {
 async function start() {
   Bokeh.logger.set_level("warn");
   studies = await unpack($("data").textContent);
-  const drag = (threshold) => moveTo(stepNear(threshold));
+  const drag = (threshold) => slideTo(stepNear(state.view, threshold));
   charts = { fmr: new Chart($("fmr"), drag), fnmr: new Chart($("fnmr"), drag), det: new Chart($("det")) };
-  choose();
-  for (const id of ["study", "method", "view"]) $(id).onchange = choose;
-  $("slider").oninput = () => moveTo($("slider").valueAsNumber);
-  $("target").oninput = () => {
-    const fmr = Number(($("target").valueAsNumber / 100).toPrecision(12));
-    const mark = state.view.marks.find((one) => one.target === fmr);
-    if (fmr >= 0) moveTo(mark?.step ?? stepWithin(fmr), mark);
-  };
+  readAddress();
+  window.onhashchange = readAddress;
+  for (const id of ["study", "method", "view"]) $(id).onchange = onMenu;
+  $("slider").oninput = () => slideTo($("slider").valueAsNumber);
+  $("goal").onsubmit = $("goal").onchange = onGoal;
   await Promise.all(Object.values(charts).map((chart) => chart.mount()));
   document.body.classList.add("ready");
 }

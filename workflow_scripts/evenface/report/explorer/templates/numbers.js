@@ -25,6 +25,32 @@ function percent(rate) {
   return `${/[02468]50{29}$/.test(digits) ? digits.slice(0, -30) : value.toFixed(decimals)}%`;
 }
 
+// Writes a rate as wording.one_in does.
+function oneIn(share) {
+  const even = (value) => (value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value));
+  if (share < 0.1) {
+    const count = even(1 / share), unit = 10 ** Math.max(String(count).length - 2, 0);
+    return `1 in ${whole(even(count / unit) * unit)}`;
+  }
+  const forms = [[1, even(1 / share)], [even(10 * share), 10], [even(100 * share), 100]];
+  const near = ([part, all]) => Math.abs(part / all - share) <= 0.1 * Math.min(share, 1 - share);
+  const [part, all] = forms.find(near) ?? [Math.floor(1000 * share), 1000];
+  return part === all ? "10 in 10" : `${part} in ${whole(all)}`;
+}
+
+// Reads `0.1`, `0,1 %` or `1 in 1,000` as a fraction. Anything else, or `1,000` alone, is NaN.
+function readRate(text) {
+  const odds = /^(\d+) +in +(\d+|\d{1,3}(?:,\d{3})+)$/i.exec(text);
+  if (odds) return odds[1] / odds[2].replaceAll(",", "");
+  const number = /^[1-9]\d*,\d{3}\b/.test(text) ? NaN : readNumber(text.replace(/ *%$/, "").replace(",", "."));
+  return Number((number / 100).toPrecision(12));
+}
+
+// Unlike Number, takes no empty text for 0, and no `0x10` or `Infinity`.
+function readNumber(text) {
+  return /^-?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?$/i.test(text) ? Number(text) : NaN;
+}
+
 function rounded(value, digits, fewest = 1) {
   return value.toLocaleString("en-US", { minimumSignificantDigits: fewest, maximumSignificantDigits: digits });
 }

@@ -1,0 +1,1 @@
+"""Reading and checking a data set, and dividing it into folds and pairs."""

@@ -1,1 +1,0 @@
-"""Folds and pairs for any table of images, by the DemogPairs protocol."""

@@ -1,1 +1,0 @@
-"""The figures. Each function returns one, and `style.save` writes it."""

@@ -1,0 +1,86 @@
+"""Where each group's rate stands against that of the other groups together."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from evenface.stats import intervals
+from evenface.stats.counting import Counts
+from evenface.stats.intervals import ALPHA, Estimate
+from evenface.stats.rates import share
+from evenface.util.groups import ALL, NOT_IN_GAPS
+
+LEAST_RATIO = 1.25
+"""A rate that is nearer than this factor to the others' is never singled out, however surely."""
+ABOVE, BELOW = 1, -1
+STRICTER_BELOW = 10
+"""A few people give most errors. A group that by luck has none of them looks both low and steady,
+so the level for a low rate is divided by this."""
+
+
+def against_others(rates: pd.Series, pairs: pd.Series) -> pd.DataFrame:
+    """Return each group's `rate`, that over all the pairs of the `others`, and their `ratio`.
+
+    The highest ratio comes first. There are no rows without two groups that have pairs.
+    """
+    rates = rates.drop([ALL, *NOT_IN_GAPS], errors="ignore").dropna().sort_index()
+    rates = rates[pairs[rates.index] > 0]
+    table = pd.DataFrame({"rate": rates if len(rates) > 1 else rates.head(0)})
+    weights = weights_of_others(pairs[table.index].to_numpy(dtype=float))
+    table["others"] = share(weights @ table["rate"].to_numpy(), weights.sum(axis=1))
+    table["ratio"] = (table["rate"] / table["others"]).fillna(1)
+    return table.sort_values(["ratio", "rate"], ascending=False)
+
+
+def weights_of_others(pairs: np.ndarray) -> np.ndarray:
+    """Return a row of the groups' weights for each group, in which its own is 0."""
+    return np.where(np.eye(len(pairs), dtype=bool), 0.0, pairs)
+
+
+def standings(rates: Estimate, names: Sequence[str] | np.ndarray, looks: float) -> np.ndarray:
+    """Return `ABOVE` or `BELOW` for each rate that is clearly and materially so, and else 0.
+
+    The first row is everyone's. Each side is a one-sided test, with Bonferroni's correction for
+    the groups and for the number of such sets of rates, the `looks`, that a study takes.
+    """
+    result = np.zeros(len(names), dtype=int)
+    compared = ~np.isin(names, [ALL, *NOT_IN_GAPS]) & (rates.pairs > 0) & ~np.isnan(rates.value)
+    if compared.sum() < 2:
+        return result
+    groups = rates.at(compared)
+    weights = weights_of_others(groups.pairs)
+    others = rates.at(np.r_[0, np.flatnonzero(compared)]).mixed(
+        weights / weights.sum(axis=1, keepdims=True)
+    )
+    alpha = 2 * ALPHA / (looks * compared.sum())
+
+    def exceeds(first: Estimate, second: Estimate, alpha: float) -> np.ndarray:
+        clear = intervals.quotient_interval(first, second, alpha)[0] > 1
+        return clear & (first.value >= LEAST_RATIO * second.value)
+
+    above, below = exceeds(groups, others, alpha), exceeds(others, groups, alpha / STRICTER_BELOW)
+    result[compared] = np.select([above, below], [ABOVE, BELOW])
+    return result
+
+
+def standing_columns(counts: Counts, attribute: str, attributes: int = 1) -> pd.DataFrame:
+    """Return `fmr_standing` and `fnmr_standing` for the rows of `rate_tables.operating_points`.
+
+    `attributes` is the number of breakdowns that the study reports, that by group included. FMR is
+    an audit's primary outcome, and its intervals are the wider, since each pair is left out with
+    both of its people. So its thresholds, which share their errors, count as the root of their
+    number. FNMR gets half the level, and the full correction.
+    """
+    names, points = [ALL, *counts.breakdowns[attribute].names], range(len(counts.points))
+    tests = {
+        "fmr_standing": (counts.fmr, attributes * math.sqrt(len(points))),
+        "fnmr_standing": (counts.fnmr, attributes * 2 * len(points)),
+    }
+    return pd.DataFrame(
+        {
+            column: np.concatenate([standings(rate(attribute, at), names, looks) for at in points])
+            for column, (rate, looks) in tests.items()
+        }
+    )

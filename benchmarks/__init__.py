@@ -7,6 +7,13 @@ To add a benchmark, put a module here whose `run()` yields what `compare` return
         yield compare("Sorting", "the built-in", lambda: ours(data), lambda: sorted(data), target=2)
 
 Each module gets a process of its own. One with no `run` is a helper, or a command in itself.
+
+With a GPU, `embedding` and `all_pairs` add its rows. No benchmark downloads weights.
+
+    EVENFACE_BENCH_PHOTOS   a folder of JPEG files. Without it, photos of LFW's size are made up
+    EVENFACE_BENCH_MODELS   the models that `embedding` times, separated by spaces
+    EVENFACE_BENCH_BT4VT    a Python that has bt4vt, for `voxceleb`
+    EVENFACE_TEST_WEIGHTS   the folder that holds real weights, in place of ./weights
 """
 
 import os

@@ -17,8 +17,8 @@ from evenface.analyses.beards.categories import AREAS, CATEGORIES, CATEGORY_OF
 from evenface.analyses.beards.photos import Faces
 from evenface.analyses.beards.rates import count_rules
 from evenface.analyses.beards.study import analyse
-from evenface.core.all_pairs import AllPairs
-from evenface.core.thresholds import find_thresholds
+from evenface.stats.all_pairs import AllPairs
+from evenface.stats.thresholds import find_thresholds
 
 FMR = 1e-4
 

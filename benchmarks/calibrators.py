@@ -3,7 +3,7 @@
 Each seed deals the people into four folds, and every figure is of held-out pairs, counted as the
 audit counts them with `population: people`. Each run is added to the file `--runs` and never made
 again, so a long table can be made in pieces. The table gives medians over that file's seeds,
-so give shuffled runs a file of their own.
+so give shuffled or pooled runs a file of their own.
 """
 
 import argparse
@@ -15,23 +15,29 @@ import numpy as np
 import pandas as pd
 
 from evenface.calibrators.catalogue import CALIBRATORS
-from evenface.core import cross_fitting, pair_list
-from evenface.core.breakdowns import GROUP
-from evenface.core.calibration_error import ece, log_loss
-from evenface.core.counting import Point, count
-from evenface.core.every_pair import EveryPair
-from evenface.core.listed import held_out_logits
-from evenface.core.settings import Counting
-from evenface.core.study import Study
-from evenface.core.thresholds import find_thresholds
 from evenface.faces.embeddings_file import Embeddings, read_embeddings
+from evenface.stats.breakdowns import GROUP
+from evenface.stats.calibration_error import ece, log_loss
+from evenface.stats.counting import DecisionThreshold, count
+from evenface.stats.thresholds import find_thresholds
+from evenface.study import cross_fitting, pair_list
+from evenface.study.every_pair import EveryPair
+from evenface.study.listed_pairs import held_out_logits
+from evenface.study.settings import Counting
+from evenface.study.study import Study
 
 FOLDS, TARGETS = 4, (0.01, 0.001)
 KEY = ["model", "method", "seed"]
 
 
 def measured(
-    photos: pd.DataFrame, embeddings: Embeddings, method: str, seed: int, folds: int, budget: float
+    photos: pd.DataFrame,
+    embeddings: Embeddings,
+    method: str,
+    seed: int,
+    folds: int,
+    budget: float,
+    pooled: bool = False,
 ) -> dict[str, float]:
     """Fit without each of the first `folds` folds, and judge on those."""
     paired = pair_list.generated(photos.assign(status="ok"), FOLDS, seed, 200, "within_group")
@@ -41,6 +47,7 @@ def measured(
     fits, logits = [], np.full(len(listed), np.nan)
     for fold in range(1, folds + 1):
         fresh = cross_fitting.unfitted(method, {}, seed, "cpu", TARGETS)
+        fresh.pooled = pooled
         fits.append(cross_fitting.fit_without(fold, fresh, pairs, listed))
         own = listed["fold"].to_numpy() == fold
         logits[own] = fits[-1].logits(pairs.subset(own))
@@ -59,7 +66,9 @@ def measured(
     rescore = held_out_logits(fits, faces, vectors, norms, conditions[kept])
     source = EveryPair(faces, vectors, False, rescore, budget, seed=seed)
     shares = study.shares(source)
-    points = [Point(threshold) for threshold in find_thresholds(source, TARGETS, shares)]
+    points = [
+        DecisionThreshold(threshold) for threshold in find_thresholds(source, TARGETS, shares)
+    ]
     counts = count(source, points, {GROUP: study.by_group}, study.people, shares=shares)
     for index, target in enumerate(TARGETS):
         found[f"worst@{target}"] = np.nanmax(counts.fmr(GROUP, index).value[1:]) / target
@@ -116,6 +125,7 @@ def main() -> None:
     parser.add_argument("--pairs", type=float, default=math.inf, help="sample impostors to this")
     parser.add_argument("--shuffle-groups", action="store_true", help="among the people")
     parser.add_argument("--shuffle-faces", action="store_true", help="within each group")
+    parser.add_argument("--pooled", action="store_true", help="fit the form that is shipped")
     parser.add_argument("--runs", type=Path, default=Path("results/calibrator_runs.csv"))
     asked = parser.parse_args()
     labels = pd.read_csv(asked.table, dtype=str).reindex(columns=["path", "identity", "group"])
@@ -135,7 +145,7 @@ def main() -> None:
                 photos = photos.assign(group=photos["identity"].map(dealt))
             faces = shuffled_faces(photos, embeddings, seed) if asked.shuffle_faces else embeddings
             start = time.process_time()
-            found = measured(photos, faces, method, seed, asked.folds, asked.pairs)
+            found = measured(photos, faces, method, seed, asked.folds, asked.pairs, asked.pooled)
             row = {"model": model, "method": method, "seed": seed, **found}
             pd.DataFrame([row | {"seconds": time.process_time() - start}]).to_csv(
                 asked.runs, mode="a", header=not asked.runs.exists(), index=False

@@ -6,7 +6,6 @@ settings, the second system multiplies one group's FMR. Their own threshold give
 of 1%, which is also the target.
 """
 
-import argparse
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,16 +13,17 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
-from benchmarks.coverage import SEPARATION, TARGET, UNEQUAL, USUAL
-from benchmarks.power import Setting, Simulation
-from evenface.core.changes import Comparison
-from evenface.core.listed import ListedPairs
-from evenface.core.names import RAW
-from evenface.core.settings import Counting
-from evenface.core.shared_pairs import MATCHING_COLUMNS, Side
-from evenface.core.study import ErrorCounter, Study
+from benchmarks.coverage import SEPARATION, TARGET
+from benchmarks.power import GROUPS, Setting, Simulation, simulation_parser
+from evenface.analyses.systems.changes import Comparison
+from evenface.analyses.systems.checks import no_group_worse
+from evenface.analyses.systems.shared_pairs import MATCHING_COLUMNS, Side
+from evenface.exhibits.outcomes import gate_outcome
 from evenface.faces.embeddings_file import Embeddings
-from evenface.verdict.changes import no_group_worse
+from evenface.study.listed_pairs import ListedPairs
+from evenface.study.settings import Counting
+from evenface.study.study import ErrorCounter, Study
+from evenface.util.names import RAW
 
 NOTHING_LACKED = pd.DataFrame(columns=["model", *MATCHING_COLUMNS])
 
@@ -40,16 +40,15 @@ class Update:
 
 SETTINGS = {
     "same": Update(),
-    "same, a list": Update(listed=12000),
-    "same, unrelated, 2 to 18 photos": Update(Setting(UNEQUAL, 5, 0.3), 0, 12000),
-    "same, 12 people a group": Update(Setting(USUAL[::5], 3)),
-    "one FMR tripled": Update(times=3),
-    "one FMR tripled, a list": Update(listed=12000, times=3),
+    "same, closely correlated": Update(correlation=0.995),
+    "one FMR doubled": Update(times=2),
+    "one FMR doubled, a list": Update(listed=12000, times=2),
+    "one FMR doubled, closely correlated": Update(correlation=0.995, times=2),
 }
 
 
 def outcomes(update: Update, studies: int, seed: int = 0) -> pd.Series:
-    """Return the shares of studies in which the gate fails, and in which any change is clear."""
+    """Return the shares of studies by the gate's outcome, and those with any clear change."""
     world, random = Simulation(update.people), np.random.default_rng(seed)
     threshold = brentq(lambda t: world.rates(t)["fmr"].mean() - TARGET, -9, 9)
     rise = ndtri(update.times * ndtr(-threshold)) + threshold
@@ -69,18 +68,19 @@ def outcomes(update: Update, studies: int, seed: int = 0) -> pd.Series:
         row = {}
         for at_target, own in table.groupby(table["target_fmr"].notna()):
             where = "equal FMR" if at_target else "own threshold"
-            checks = no_group_worse("", own, NOTHING_LACKED)
-            row[f"gate, {where}"] = not all(one["passed"] for one in checks)
+            checks = list(no_group_worse("", own, NOTHING_LACKED))
+            outcome = gate_outcome(check.outcome for check in checks)
+            row |= {f"{name}, {where}": outcome == name for name in ("passed", "failed")}
+            row[f"first FMR kept, {where}"] = any(
+                check.passed and (check.group, check.rate) == (GROUPS[0], "fmr") for check in checks
+            )
             row[f"any clear, {where}"] = (own["change"] != "").any()
         rows.append(row)
     return pd.DataFrame(rows).mean()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=200, help="for each setting")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--settings", nargs="+", choices=SETTINGS, default=list(SETTINGS))
+    parser = simulation_parser(__doc__, SETTINGS)
     options = parser.parse_args()
     for name in options.settings:
         shares = outcomes(SETTINGS[name], options.studies, options.seed)

@@ -30,7 +30,7 @@ from evenface.faces.landmarks import landmark_table
 from evenface.faces.records import DETECTORS, MODELS
 from evenface.faces.store import Store
 from evenface.faces.weights import locate
-from evenface.steps import tables
+from evenface.workflow.steps import tables
 
 PHOTOS, LARGE_PHOTOS, ROUNDS = 256, 16, 3
 TARGET = round(1 / 1.1, 3)
@@ -56,7 +56,9 @@ def enlarged(files: list[Path], folder: Path) -> list[Path]:
 def start_up() -> float:
     """Return the CPU seconds that the job which writes `conditions.csv` takes to start."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    program = "import evenface.steps.__main__, evenface.steps.list_conditions, pyarrow.parquet"
+    program = (
+        "import pyarrow.parquet; from evenface.workflow.steps import __main__, list_conditions"
+    )
     subprocess.run([sys.executable, "-c", program], cwd=evenface.__path__[0] + "/..", check=True)
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 

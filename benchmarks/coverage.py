@@ -14,11 +14,10 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
-from evenface.core.intervals import wilson
-from evenface.core.names import POOLED, at
-from evenface.core.rates import most_accurate_threshold, threshold_at_fmr
-from evenface.evaluation.study import evaluate
-from evenface.groups import ALL
+from evenface.analyses.paper_metrics.evaluation import evaluate
+from evenface.stats.intervals import wilson
+from evenface.stats.rates import most_accurate_threshold, threshold_at_fmr
+from evenface.util.names import POOLED, at
 
 TARGET = 0.01
 FOLDS = 2
@@ -175,8 +174,10 @@ def study_outcomes(
         if ("other", f"delta_{metric}") in positions:
             yield f"delta_{metric}", covers(f"delta_{metric}", others[metric] - truth, "other")
 
-    points = evaluation.operating_points.query("calibrator == 'beta'")
-    threshold = points.loc[points["group"] == ALL, "threshold"].item()
+    def values(metric: str) -> np.ndarray:
+        return pooled["value"].to_numpy()[positions["beta", metric]]
+
+    threshold = values(at("threshold", TARGET)).item()
     deployed = [
         threshold_at_fmr(row[(pairs["fold"] != fold) & (pairs["same"] == 0)], TARGET)
         for fold, row in enumerate(logits["beta"], start=1)
@@ -192,8 +193,8 @@ def study_outcomes(
     errors = [rate(value) for value in best for rate in (population.fmr, population.fnmr)]
     yield "accuracy", covers("accuracy", 1 - np.mean(errors, axis=0))
 
-    for name, size in (("fmr", "impostors"), ("fnmr", "genuine")):
-        low, high = wilson(points[name].to_numpy(), points[size].to_numpy(), ndtri(0.975))
+    for name, size in (("fmr", "impostor_pairs"), ("fnmr", "genuine_pairs")):
+        low, high = wilson(values(at(name, TARGET)), values(size), ndtri(0.975))
         truth = truths[at(name, TARGET)]
         yield f"{name}, binomial interval (for contrast)", (low <= truth) & (truth <= high)
     for name in ("fmr_gap", "tpr_gap"):

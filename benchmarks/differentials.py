@@ -13,9 +13,9 @@ from scipy.special import ndtri
 
 from benchmarks.coverage import TARGET, UNEQUAL
 from benchmarks.power import GROUPS, Setting, Simulation
-from evenface.core import fairness, sample_size, tables
-from evenface.core.breakdowns import GROUP
-from evenface.core.differentials import differentials
+from evenface.analyses.error_rates.differentials import differentials
+from evenface.stats import fairness, rate_tables, sample_size
+from evenface.stats.breakdowns import GROUP
 
 THRESHOLD = float(-ndtri(TARGET))
 FOUR = (4,) * 120
@@ -60,8 +60,8 @@ def forecasts(pilots: int) -> pd.DataFrame:
     simulation, rows = Simulation(PILOT), []
     for seed in range(pilots):
         counts = simulation.at_threshold(seed, THRESHOLD)
-        point = tables.operating_points(counts, GROUP).iloc[1]
-        gap = dict(zip(tables.GAP_COLUMNS, next(tables.gaps(counts, GROUP)), strict=True))
+        point = rate_tables.operating_points(counts, GROUP).iloc[1]
+        gap = dict(zip(rate_tables.GAP_COLUMNS, next(rate_tables.gaps(counts, GROUP)), strict=True))
         rows.append((point["fmr_people_for_precision"], gap["people_needed"]))
     return pd.DataFrame(rows, columns=["precision", "ratio"])
 
@@ -78,7 +78,7 @@ def power_reached(people: int, studies: int) -> float:
     simulation = Simulation(Setting(PILOT.photos[:1] * people, times=sample_size.RATIO))
     counts = (simulation.at_threshold(1000 + seed, THRESHOLD) for seed in range(studies))
     gaps = pd.DataFrame(
-        [next(tables.gaps(one, GROUP)) for one in counts], columns=tables.GAP_COLUMNS
+        [next(rate_tables.gaps(one, GROUP)) for one in counts], columns=rate_tables.GAP_COLUMNS
     )
     return float((gaps["raised_group"] == GROUPS[-1]).mean())
 

@@ -1,4 +1,4 @@
-"""The embedding stage, from JPEG files to HDF5, beside dlib, deepface and the bare networks.
+"""The embedding stage, from JPEG files to HDF5, beside dlib and the bare networks.
 
 The peers get ready crops and write nothing. The weights of torch's models are random, but for
 dlib's. With a GPU, each model is measured there too.
@@ -42,14 +42,11 @@ DEFAULT_MODELS = (
     "magface"
 )
 MODELS_VARIABLE = "EVENFACE_BENCH_MODELS"
-WITHOUT_TARGET = ("deepid_deepface", "ghostfacenet_deepface")
-"""Their networks take too little time, next to decoding and deepface's crop, for 0.85."""
+WITHOUT_TARGET = ("deepid_deepface",)
+"""Its network takes too little time, next to decoding and deepface's crop, for 0.85."""
 
 SECONDS = 3
 """About how long a turn of the bare network lasts."""
-
-BESIDE_DEEPFACE = 640
-"""Faces for a turn of about as long. The peer's threads spin on for 0.2 s after its own turn."""
 
 
 def stage(faces: pd.DataFrame, embedder: Embedder) -> None:
@@ -72,8 +69,6 @@ def run() -> Iterator[Ratio]:
             embedder = Embedder(MODELS[name], weights, "cpu")
             if name == "dlib_resnet" and find_spec("dlib"):
                 yield _beside_dlib(faces[:128], embedder, weights, peer)
-            if name == "ghostfacenet":
-                yield _beside_deepface(faces, embedder, peer)
             yield _beside_bare(faces, embedder)
             if torch.cuda.is_available():
                 yield _beside_bare(faces, Embedder(MODELS[name], weights, "cuda"))
@@ -108,22 +103,6 @@ def _beside_dlib(
         partial(stage, faces, embedder),
         partial(peer, face_peers.dlib_vectors, weights, crops, batch),
         target=2.5,
-        items=len(faces),
-        clock=peer.clock,
-    )
-
-
-def _beside_deepface(faces: pd.DataFrame, embedder: Embedder, peer: face_peers.Peer) -> Ratio:
-    faces = _repeated(faces, BESIDE_DEEPFACE)
-    batch = face_peers.best_batch(
-        peer, partial(peer, face_peers.deepface_forward, 32), (1, 2, 4, 8, 32)
-    )
-    return compare(
-        "Embedding stage, ghostfacenet",
-        f"deepface's forward pass at its best batch size ({batch})",
-        partial(stage, faces, embedder),
-        partial(peer, face_peers.deepface_forward, len(faces), batch),
-        target=3,
         items=len(faces),
         clock=peer.clock,
     )

@@ -13,11 +13,11 @@ import pandas as pd
 from scipy.special import ndtr
 
 import benchmarks  # noqa: F401
-from evenface.analyses import explanation
-from evenface.core.counting import Point
-from evenface.core.study import Study
-from evenface.groups import ALL
-from evenface.verdict.causes import named_conditions
+from evenface.analyses.why import explanation
+from evenface.analyses.why.causes import named_conditions
+from evenface.stats.counting import DecisionThreshold
+from evenface.study.study import Study
+from evenface.util.groups import ALL
 
 THRESHOLDS = {"fmr": 2.5, "fnmr": -1.8}
 """In standard deviations of a good pair's score, from its mean."""
@@ -109,7 +109,7 @@ def explained(world: World, rate: str, seed: int, names: list[str] | None = None
     """Return one simulated study's rows of `explanations.csv`, by condition."""
     study = world.study(rate, seed)
     points, columns = (
-        [Point(THRESHOLDS[rate])],
+        [DecisionThreshold(THRESHOLDS[rate])],
         {n: study.columns[n] for n in names or study.columns},
     )
     return next(explanation.explain(study, columns, rate, "A", "B", points))

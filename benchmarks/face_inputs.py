@@ -17,7 +17,7 @@ from evenface.faces.networks import magface
 from evenface.faces.stand_ins import made_up_photo as made_up_photo
 from evenface.faces.stand_ins import random_checkpoint as random_checkpoint
 from evenface.faces.stand_ins import randomised as randomised
-from evenface.files import sha256
+from evenface.util.files import sha256
 
 PHOTOS_VARIABLE = "EVENFACE_BENCH_PHOTOS"
 

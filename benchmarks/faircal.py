@@ -10,7 +10,7 @@ from benchmarks.simulated import people
 from evenface.calibrators.catalogue import create
 from evenface.calibrators.contract import Pairs
 from evenface.calibrators.features import cosines
-from evenface.protocol.pairs import make_pairs
+from evenface.data.balanced_pairs import make_pairs
 
 CLUSTERS = 100
 

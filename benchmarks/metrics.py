@@ -15,7 +15,7 @@ from sklearn.metrics import log_loss, roc_auc_score, roc_curve
 
 from benchmarks import Ratio, compare
 from benchmarks.coverage import TARGET, Group, simulate
-from evenface.evaluation.study import evaluate
+from evenface.analyses.paper_metrics.evaluation import evaluate
 
 RESAMPLES = 1000
 PEER_RESAMPLES = 20

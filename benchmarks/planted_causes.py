@@ -26,7 +26,7 @@ from evenface.faces.records import DETECTORS, MODELS
 from evenface.faces.store import Store
 from evenface.faces.vectors import vectors_of
 from evenface.faces.weights import locate
-from evenface.files import stamp
+from evenface.util.files import stamp
 
 PEOPLE, PHOTOS, SPOILT = 160, 6, 3
 """Of each person's photos, the last `SPOILT` may be replaced."""

@@ -8,7 +8,7 @@ The truth comes from the exact distribution. A width is the mean width over 3.92
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,11 +17,11 @@ from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from benchmarks.coverage import SEPARATION, TARGET, UNEQUAL, USUAL
-from evenface.core import paired, tables
-from evenface.core.breakdowns import GROUP, by_value
-from evenface.core.counting import Counts, Point, count, points_and_neighbours
-from evenface.core.listed import ListedPairs
-from evenface.core.people import People
+from evenface.stats import paired, rate_tables
+from evenface.stats.breakdowns import GROUP, by_value
+from evenface.stats.counting import Counts, DecisionThreshold, count, points_and_neighbours
+from evenface.stats.people import People
+from evenface.study.listed_pairs import ListedPairs
 
 GROUPS, FOLDS = list("abcd"), 10
 REMOVED, NOISE = 0.7, 0.3
@@ -95,17 +95,17 @@ class Simulation:
         """Return a study's counts on every pair, at a threshold that was given."""
         score = self._scores(np.random.default_rng(seed)) + self.shifts[self.group]
         source = ListedPairs(self.pairs.assign(score=score + SEPARATION * self.same))
-        return count(source, [Point(threshold)], self.by, self.people)
+        return count(source, [DecisionThreshold(threshold)], self.by, self.people)
 
     def study(self, seed: int) -> Iterator[tuple]:
         """Yield each figure's name, group, value, limits and truth, and whether it is claimed."""
         random = np.random.default_rng(seed)
         score = self._scores(random) + SEPARATION * self.same + self.shifts[self.group]
         counts = self._count(score, slice(None))
-        points = tables.operating_points(counts, GROUP).set_index("group").loc[GROUPS]
-        gaps = pd.DataFrame(tables.gaps(counts, GROUP), columns=tables.GAP_COLUMNS).set_index(
-            "rate"
-        )
+        points = rate_tables.operating_points(counts, GROUP).set_index("group").loc[GROUPS]
+        gaps = pd.DataFrame(
+            rate_tables.gaps(counts, GROUP), columns=rate_tables.GAP_COLUMNS
+        ).set_index("rate")
         for rate, truth in self.rates(counts.points[0].threshold).items():
             name, gap = rate.upper(), gaps.loc[rate]
             columns = (points[rate + end] for end in ("", "_low", "_high"))
@@ -159,11 +159,17 @@ def outcomes(setting: Setting, studies: int, seed: int = 0) -> pd.DataFrame:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def simulation_parser(description: str, settings: Collection[str]) -> argparse.ArgumentParser:
+    """Return the options of a script that simulates many studies for each of its settings."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--studies", type=int, default=400, help="for each setting")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--settings", nargs="+", choices=SETTINGS, default=list(SETTINGS))
+    parser.add_argument("--settings", nargs="+", choices=settings, default=list(settings))
+    return parser
+
+
+def main() -> None:
+    parser = simulation_parser(__doc__, SETTINGS)
     options = parser.parse_args()
     for name in options.settings:
         table = outcomes(SETTINGS[name], options.studies, options.seed) * [100, 1, 100]

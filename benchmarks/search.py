@@ -13,9 +13,9 @@ import pandas as pd
 import evenface
 from benchmarks import compare, peak_gigabytes
 from benchmarks.simulated import people
-from evenface.analyses import identification
-from evenface.core.study import Study
+from evenface.analyses.search import SearchSettings, identification
 from evenface.faces.embeddings_file import Embeddings
+from evenface.study.study import Study
 
 SEARCH = {"gallery_sizes": [100, 1000, 9999], "target_fpir": [0.001, 0.01], "ranks": [1, 10]}
 
@@ -28,7 +28,7 @@ def run():
         embeddings = Embeddings.of(table["path"].tolist(), vectors, {})
         photos = table.assign(status="ok", fold=1)
         study = Study(pd.DataFrame(), photos=photos, embeddings=embeddings)
-        found = identification.run(study, identification.Settings(SEARCH), "raw")
+        found = identification.run(study, SearchSettings(SEARCH), "raw")
         searches.append(found["identification"]["searches"].max())
 
     def products() -> None:
@@ -38,10 +38,10 @@ def run():
 
     timed = compare("The search", "its product", search, products, rounds=1, warm_up=False)
     yield timed
-    yield (
-        f"{searches[0]:,} searches: {timed.ours[0]:.0f} s and {peak_gigabytes():.2f} GB; the "
-        "targets are 120 s and 2 GB"
-    )
+    yield f"{searches[0]:,} searches: {timed.ours[0]:.0f} s and {peak_gigabytes():.2f} GB"
     start = time.perf_counter()
     evenface.measure(table, vectors, calibrators=[], search=SEARCH)
-    yield f"With the whole audit: {time.perf_counter() - start:.0f} s and {peak_gigabytes():.2f} GB"
+    yield (
+        f"With the whole audit: {time.perf_counter() - start:.0f} s and {peak_gigabytes():.2f} GB; "
+        "the targets are 90 s and 2 GB"
+    )

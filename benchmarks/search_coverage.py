@@ -9,13 +9,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from evenface.calibrators.catalogue import create
-from evenface.calibrators.shipping import ship_study
-from evenface.core import cross_fitting, pair_list
-from evenface.core.settings import Counting
-from evenface.core.study import Study
+from evenface.analyses import shipping_settings
 from evenface.faces.embeddings_file import Embeddings
-from tests.search.simulated import Kind, Population, coverage, fpirs_of_saved
+from evenface.pipeline import shipping
+from evenface.pipeline.fitting import Fit
+from evenface.study import pair_list
+from evenface.study.settings import Counting
+from evenface.study.study import Study
+from tests.analyses.search.simulated import Kind, Population, coverage, fpirs_of_saved
 
 SETTINGS = {
     "300 people, no group differs": (Kind((0.4,) * 3, (1 / 3,) * 3), 300, [30, 250], 0.05),
@@ -37,12 +38,15 @@ def ship(name, table, vectors, search, path) -> None:
     paired = pair_list.generated(table.assign(status="ok"), 3, 0, 200, "within_group")
     embeddings = Embeddings.of(table["path"].tolist(), vectors, {})
     listed = pair_list.scored(paired.pairs, embeddings, True)
-    pairs = cross_fitting.as_pairs(listed, embeddings, True)
-    fits = [cross_fitting.fit_without(fold, create(name), pairs, listed) for fold in (1, 2, 3)]
-    logits = {name: np.stack([fit.logits(pairs) for fit in fits])}
+    keys = {"settings": {}, "device": "cpu", "seed": 0, "target_fmr": []}
+    fit = Fit(name=name, roles=False, cosine=True, **keys)
+    pairs = fit.pairs(listed, embeddings, None)
+    fits, logits = zip(*(fit.without(fold, pairs, listed) for fold in (1, 2, 3)), strict=True)
+    logits = {name: np.stack(logits)}
     parts = {"photos": paired.photos, "embeddings": embeddings, "fits": {name: fits}}
     study = Study(listed, logits=logits, counting=Counting([0.01], "balanced"), **parts)
-    ship_study(create(name), pairs, study, path, model={}, search=search)
+    analyses = shipping_settings({"search": search})
+    shipping.ship(fit, study, path, model={}, confidence=0.95, failed_scores=(), analyses=analyses)
 
 
 def thresholds(studies: int) -> None:

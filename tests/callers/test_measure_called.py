@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score, roc_curve
 
 import evenface
@@ -100,9 +99,9 @@ def test_the_papers_metrics_and_the_saved_prior_do_not_move_with_the_budget(tmp_
     fmr, tpr, _ = roc_curve(same, pairs["score"], drop_intermediate=False, **weight)
     assert everyone["raw", "tpr@0.05"] == pytest.approx(tpr[fmr <= 0.05].max())
     assert everyone["raw", "eer"] == pytest.approx(np.interp(0, fmr + tpr - 1, fmr))
-    at_even_odds = expit(pairs["logit"] - np.log(same.sum() / (1 - same).sum()))
-    loss = log_loss(same, at_even_odds, **weight)
-    assert everyone["beta", "log_loss"] == pytest.approx(loss, rel=0.02)
+    loss = log_loss(same, pairs["probability"], **weight)
+    assert everyone["beta", "log_loss"] == pytest.approx(loss)
+    assert np.average(pairs["probability"], weights=pairs["weight"]) == pytest.approx(0.5, abs=0.02)
 
 
 def test_roles_and_a_list_of_the_user_are_followed():

@@ -19,7 +19,7 @@ face, or a mean over fewer than ten people."""
 MIN_PAIRS_OF_A_CLASS = 2
 COSINE_ROUNDING = 1e-3
 _LENGTH_ROUNDING = 1e-2
-_PER_PAIR = ("scores", "a", "b", "group_a", "group_b", "identity_a", "identity_b")
+_PER_PAIR = ("scores", "a", "b", "group_a", "group_b", "identity_a", "identity_b", "weights")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,9 @@ class Pairs:
     """Whether every `a` is an enrolment photo and every `b` a probe."""
     conditions: Mapping[str, np.ndarray] | None = None
     """Each photo condition, such as `yaw`, with a value for each embedding. NaN is unknown."""
+    weights: np.ndarray | None = None
+    """How much each pair counts in a fit, from 1 up. Only a matcher's sample has them, so only the
+    methods that need no embeddings read them."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scores", np.asarray(self.scores, dtype=np.float64))
@@ -63,6 +66,10 @@ class Pairs:
     def subset(self, which: np.ndarray | slice) -> "Pairs":
         """Return the pairs that a mask, indices or a slice select. The embeddings are shared."""
         return replace(self, **{name: column[which] for name, column in self._columns().items()})
+
+    def weights_of(self, which: np.ndarray) -> np.ndarray | None:
+        """Return the weights of the pairs that a mask or indices select, if there are any."""
+        return None if self.weights is None else self.weights[which]
 
     def blocks(self, size: int) -> Iterator["Pairs"]:
         """Yield the pairs in order, `size` at a time."""

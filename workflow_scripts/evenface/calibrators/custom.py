@@ -15,6 +15,8 @@ from evenface.calibrators.entry import Entry
 from evenface.calibrators.user_code import blaming, file_of, import_class
 from evenface.errors import InputError, about
 
+MOST_REPEATED = 1_000_000
+"""About the most pairs that a matcher's sample is repeated to."""
 _ADVICE = (
     "If something is None or missing: `pairs` holds only what the class's `entry` declares, and "
     "`_logits` gets only the arrays that `_fit` returned, and the conditions that "
@@ -38,6 +40,9 @@ class _Guarded(Calibrator):
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         entry = self.entry
+        if pairs.weights is not None:
+            rows = _repeated_by(pairs.weights)
+            pairs, same = pairs.subset(rows), same[rows]
         groups = entry.needs_groups_to_fit or entry.reads_groups
         pairs = _declared(pairs, entry, groups, entry.needs_identities or self.has_centres)
         if pairs.a is not None:
@@ -88,9 +93,16 @@ class _Guarded(Calibrator):
         return arrays, {str(name): np.asarray(value).item() for name, value in notes.items()}
 
 
+def _repeated_by(weights: np.ndarray) -> np.ndarray:
+    """Return each pair's position as often as its weight says, so a class need not read weights."""
+    scale = min(1, max(MOST_REPEATED, len(weights)) / weights.sum())
+    times = np.diff(np.ceil(scale * weights.cumsum()), prepend=0).astype(int)
+    return np.arange(len(weights)).repeat(times.clip(min=1))
+
+
 def _declared(pairs: Pairs, entry: Entry, groups: bool, identities: bool) -> Pairs:
     """Return what a method has declared, in arrays through which it cannot change the study's."""
-    hidden = []
+    hidden = ["weights"]  # they differ by class, and so would give away a held-out pair's label
     if not groups:
         hidden += ["group_a", "group_b"]
     if not identities:

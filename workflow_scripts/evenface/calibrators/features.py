@@ -51,9 +51,11 @@ def nearest_centres(pairs: Pairs, centres: np.ndarray) -> tuple[np.ndarray, np.n
     return per_face(pairs, lambda faces: (faces @ centres.T - half_squares).argmax(axis=1))
 
 
-def moments(scores: np.ndarray) -> np.ndarray:
+def moments(scores: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Return the mean and standard deviation; the latter is 1 for constant scores."""
-    return np.array([scores.mean(), scores.std() if np.ptp(scores) > 0 else 1.0])
+    mean = np.average(scores, weights=weights)
+    variance = np.average((scores - mean) ** 2, weights=weights)
+    return np.array([mean, np.sqrt(variance) if np.ptp(scores) > 0 else 1.0])
 
 
 def column_moments(inputs: np.ndarray) -> np.ndarray:

@@ -63,8 +63,6 @@ class ShippedCalibrator:
         """None for a calibrator that was fitted on scores alone."""
         self.study_prior: float = study["prior"]
         """The share of genuine pairs that the probabilities assume unless `prior` is given."""
-        self._fitted_prior: float = study.get("fitted_prior", self.study_prior)
-        """That of the logits. It differs for a matcher, whose sample follows `max_calls`."""
         self.confidence: float = study["confidence"]
         self.population: str | dict[str, float] = study.get("population", "pairs")
         """How groups weigh in the FMR that the thresholds keep."""
@@ -221,10 +219,10 @@ class ShippedCalibrator:
         return self._calibrator.logits(pairs)
 
     def _probabilities(self, logits: np.ndarray, prior: ArrayLike | None) -> np.ndarray:
-        if prior is None and self.study_prior == self._fitted_prior:
+        if prior is None:
             return sigmoid(logits)
-        odds = arguments.prior_odds(self.study_prior if prior is None else prior, len(logits))
-        return sigmoid(logits + np.log(odds * (1 - self._fitted_prior) / self._fitted_prior))
+        odds = arguments.prior_odds(prior, len(logits))
+        return sigmoid(logits + np.log(odds * (1 - self.study_prior) / self.study_prior))
 
 
 def load(

@@ -91,8 +91,8 @@ def sampling_note(model: CalledModel) -> str:
     """Return what a reader of the report must know of a matcher's pairs."""
     return (
         f"The system was asked for at most {model.max_calls or DEFAULT_MAX_CALLS:,} pairs, which "
-        "the groups share evenly. Error rates are weighed back to all pairs, and the papers' "
-        "metrics to a balanced list. Calibrators that need embeddings are left out. The others "
-        "are tested on other pairs than they were fitted on, but an impostor pair's two people "
-        "may lie in two folds."
+        "the groups share evenly. Error rates are weighed back to all pairs, and probabilities "
+        "and the papers' metrics to a balanced list. Calibrators that need embeddings are left "
+        "out. The others are tested on other pairs than they were fitted on, but an impostor "
+        "pair's two people may lie in two folds."
     )

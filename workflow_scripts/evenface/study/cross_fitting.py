@@ -10,6 +10,7 @@ from evenface.calibrators.catalogue import create
 from evenface.calibrators.contract import MIN_PAIRS_OF_A_CLASS, Calibrator, Pairs, has_both_classes
 from evenface.data.held_out_people import PEOPLE, FoldedPairs
 from evenface.errors import InputError
+from evenface.study.scored_pairs import balanced_weights
 from evenface.util.groups import NOT_IN_GAPS
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def as_pairs(
     labels = ["group_a", "group_b"]
     if (listed[["identity_a", "identity_b"]] != "").all(axis=None):
         labels += ["identity_a", "identity_b"]
-    columns: dict[str, Any] = {}
+    columns: dict[str, Any] = {"weights": balanced_weights(listed)}
     for label in labels:  # the pairs of one person or group share one string
         codes, names = listed[label].factorize()
         columns[label] = names.to_numpy(dtype=object)[codes]

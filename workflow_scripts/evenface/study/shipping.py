@@ -28,7 +28,7 @@ from evenface.stats.rates import threshold_at_fmr
 from evenface.stats.support import MIN_ERRORS
 from evenface.stats.thresholds import find_thresholds
 from evenface.study.cross_fitting import fit_without, fitted_on
-from evenface.study.scored_pairs import balanced_weights
+from evenface.study.listed_pairs import is_sample
 from evenface.study.study import Study
 from evenface.util.groups import NOT_IN_GAPS
 
@@ -99,8 +99,7 @@ def ship_study(
         "failed_scores": [float(score) for score in failed_scores],
         "score_range": None if pairs.cosine else _score_range(pairs, study.higher_is_same),
         "groups": _groups(pairs) if calibrator.entry.needs_groups_to_predict else [],
-        "prior": np.average(same, weights=balanced_weights(study.listed)),
-        "fitted_prior": same.mean(),
+        "prior": np.average(same, weights=pairs.weights),
         "confidence": confidence,
         "population": study.counting.population,
         "roles": study.counting.roles,
@@ -185,8 +184,13 @@ def _shift(
     pairs that it was fitted on. `seen` has a mask of those for each fold."""
     impostor = study.listed["same"].to_numpy() == 0
     rate, logits = min(max(rate, MIN_ERRORS / impostor.sum()), 0.5), study.logits[name]
-    of_folds = [threshold_at_fmr(logits[k - 1, impostor & seen[k]], rate) for k in seen]
-    return threshold_at_fmr(shipped[impostor], rate) - float(np.nanmean(of_folds))
+    weights = study.listed["weight"].to_numpy() if is_sample(study.listed) else None
+
+    def threshold(of_fit: np.ndarray, rows: np.ndarray) -> float:
+        return threshold_at_fmr(of_fit[rows], rate, None if weights is None else weights[rows])
+
+    of_folds = [threshold(logits[k - 1], impostor & seen[k]) for k in seen]
+    return threshold(shipped, impostor) - float(np.nanmean(of_folds))
 
 
 def _shortfall(fmr: float, trials: float, pairs: int, people: int, confidence: float) -> str | None:

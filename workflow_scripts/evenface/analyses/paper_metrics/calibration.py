@@ -60,11 +60,12 @@ def compare_fits(pairs: pd.DataFrame, pooled: np.ndarray, per_group: np.ndarray)
     `pooled` and `per_group` hold each pair's held-out logit. The second is NaN where a group had
     no fit.
     """
-    same, measured = pairs["same"].to_numpy(), []
+    same, weights, measured = pairs["same"].to_numpy(), balanced_weights(pairs), []
     for (group, _), rows in pairs.groupby(["group", "fold"]).indices.items():
         if not np.isnan(per_group[rows]).any():
-            losses = [log_loss(logits[rows], same[rows]) for logits in (pooled, per_group)]
-            errors = [ece(expit(logits[rows]), same[rows]) for logits in (pooled, per_group)]
+            both, own = (pooled[rows], per_group[rows]), None if weights is None else weights[rows]
+            losses = [log_loss(logits, same[rows], weights=own) for logits in both]
+            errors = [ece(expit(logits), same[rows], weights=own) for logits in both]
             measured.append((group, 1, *losses, *errors))
     by_group = pd.DataFrame(measured, columns=COLUMNS).groupby("group", as_index=False)
     return by_group.agg({"folds": "sum", **dict.fromkeys(MEASURES, "mean")})

@@ -11,9 +11,11 @@ from evenface.util.groups import NOT_IN_GAPS
 MAX_POINTS = 500
 
 
-def reliability(probability: ArrayLike, same: ArrayLike, bins: int = BINS) -> pd.DataFrame:
+def reliability(
+    probability: ArrayLike, same: ArrayLike, bins: int = BINS, weights: Weights = None
+) -> pd.DataFrame:
     """Return `predicted`, `observed` and `pairs` for each of the bins that ECE uses."""
-    predicted, genuine, pairs = equal_count_bins(probability, same, bins)
+    predicted, genuine, pairs = equal_count_bins(probability, same, bins, weights)
     return pd.DataFrame(
         {"predicted": predicted / pairs, "observed": genuine / pairs, "pairs": pairs}
     )

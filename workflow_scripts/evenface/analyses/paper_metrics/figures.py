@@ -217,7 +217,8 @@ def _parts(results: Results, held: pd.DataFrame) -> list[tuple[dict[str, Any], p
 def _reliability(axes: Axes, results: Results, held: pd.DataFrame, method: str) -> None:
     axes.plot([0, 1], [0, 1], color=style.FAINT, linewidth=0.8)
     for look, pairs in _parts(results, held):
-        bins = curves.reliability(expit(pairs[method]), pairs["same"])
+        weights = pairs["weight"].to_numpy() if "weight" in pairs else None
+        bins = curves.reliability(expit(pairs[method]), pairs["same"], weights=weights)
         axes.plot(bins["predicted"], bins["observed"], **look)
     axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), title=calibrator_label(method))
 

@@ -24,8 +24,6 @@ class HeldOut:
 
     score: np.ndarray
     """The logit, or the raw score."""
-    logit: np.ndarray
-    """The same. With weights, it is moved from the sample's odds to the weighted ones."""
     log_likelihood_ratio: np.ndarray | None
     """The logit less the log odds of the other folds' pairs. None for a raw score."""
     errors: np.ndarray
@@ -48,17 +46,13 @@ def hold_out(pairs: ScoredPairs, logits: np.ndarray | None, targets: Sequence[fl
         others, same = row[~inside], pairs.same[~inside]
         impostor, weights = others[~same], pairs.weights(~inside & ~pairs.same)
         score[inside] = row[inside]
-        prior[inside] = np.log(same.sum() / impostor.size) if 0 < same.sum() < same.size else np.nan
+        by_class = np.bincount(same, pairs.weights(~inside), minlength=2)
+        prior[inside] = np.log(by_class[GENUINE] / by_class[IMPOSTOR]) if by_class.all() else np.nan
         thresholds[0, fold] = most_accurate_threshold(others, same, pairs.weights(~inside))
         thresholds[1:, fold] = [threshold_at_fmr(impostor, target, weights) for target in targets]
     errors, *deployed = errors_at(score, pairs.same, thresholds[:, pairs.fold])
-    logit = score
-    if pairs.weight is not None:
-        impostors, genuine = pairs.totals(pairs.weight)[:, 0]
-        logit = score - prior + np.log(genuine / impostors)
     return HeldOut(
         score=score,
-        logit=logit,
         log_likelihood_ratio=None if logits is None else score - prior,
         errors=errors,
         deployed_errors=dict(zip(targets, deployed, strict=True)),
@@ -101,8 +95,8 @@ def measure(pairs: ScoredPairs, held: HeldOut, fold: int | None = None) -> Measu
         "eer": by_group(rates.eer, held.score),
     }
     if held.log_likelihood_ratio is not None:
-        probability = expit(held.logit)
-        each["log_loss"] = by_group(calibration_error.log_loss, held.logit)
+        probability = expit(held.score)
+        each["log_loss"] = by_group(calibration_error.log_loss, held.score)
         each["brier"] = by_group(calibration_error.brier, probability)
         each["ece"] = by_group(calibration_error.ece, probability)
         each["ks"] = by_group(calibration_error.ks, probability)

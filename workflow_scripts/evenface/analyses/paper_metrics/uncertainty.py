@@ -35,7 +35,7 @@ class Uncertainty:
         low, high = intervals.rate_interval(self._pairs.error_rate(held.errors))
         self.limits["accuracy"] = 1 - high, 1 - low
         if "log_loss" in values:
-            self._add_log_loss(held.logit)
+            self._add_log_loss(held.score)
         for index, (target, errors) in enumerate(held.deployed_errors.items()):
             self._add_operating_point(counts, index, target)
             for same, rate in enumerate(("deployed_fmr", "deployed_fnmr")):

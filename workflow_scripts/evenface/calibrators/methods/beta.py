@@ -13,6 +13,7 @@ import numpy as np
 from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs, has_both_classes
 from evenface.calibrators.entry import Entry
 from evenface.calibrators.methods.outliers import drawn_in, usual_range
+from evenface.stats.rates import Weights
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _MARGIN = 0.05
@@ -29,7 +30,7 @@ class Beta(Calibrator):
     )
 
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
-        return fit_global(pairs.scores, same, scale_of(pairs, same)), {}
+        return fit_global(pairs.scores, same, scale_of(pairs, same), pairs.weights), {}
 
     def _logits(self, arrays: Arrays, pairs: Pairs) -> np.ndarray:
         return global_logits(arrays, pairs.scores)
@@ -57,7 +58,9 @@ def scale_of(pairs: Pairs, same: np.ndarray | None = None) -> np.ndarray:
     return bounded_scale() if pairs.cosine else observed_scale(pairs.scores, same)
 
 
-def fit_map(scores: np.ndarray, same: np.ndarray, scale: np.ndarray) -> np.ndarray:
+def fit_map(
+    scores: np.ndarray, same: np.ndarray, scale: np.ndarray, weights: Weights = None
+) -> np.ndarray:
     """Return the coefficients (a, b, c). Both classes must be present.
 
     An outlier counts as the nearest usual score.
@@ -66,13 +69,14 @@ def fit_map(scores: np.ndarray, same: np.ndarray, scale: np.ndarray) -> np.ndarr
     if margin := scale[2]:
         position = position.clip(margin, 1 - margin)
     if np.ptp(position) == 0:
-        return np.array([0.0, 0.0, np.log(same.sum() / (~same).sum())])
+        impostors, genuine = np.bincount(same, weights)
+        return np.array([0.0, 0.0, np.log(genuine / impostors)])
     from betacal import BetaCalibration
     from sklearn import config_context
 
     # betacal switches off every warning of the process; this confines that to the fit.
     with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
-        fitted = BetaCalibration("abm").fit(position, same).calibrator_
+        fitted = BetaCalibration("abm").fit(position, same, weights).calibrator_
     return np.array([*fitted.map_[:2], fitted.lr_.intercept_[0]], dtype=np.float64)
 
 
@@ -92,9 +96,11 @@ def map_logits(scores: np.ndarray, coefficients: np.ndarray, scale: np.ndarray) 
     return logits
 
 
-def fit_global(scores: np.ndarray, same: np.ndarray, scale: np.ndarray) -> Arrays:
+def fit_global(
+    scores: np.ndarray, same: np.ndarray, scale: np.ndarray, weights: Weights = None
+) -> Arrays:
     """Return the arrays of one map for all the scores."""
-    return {"beta": fit_map(scores, same, scale), "scale": scale}
+    return {"beta": fit_map(scores, same, scale, weights), "scale": scale}
 
 
 def global_logits(arrays: Arrays, scores: np.ndarray) -> np.ndarray:
@@ -111,13 +117,13 @@ def fit_local(
     """
     scale = scale_of(pairs, same)
     maps = [
-        fit_map(pairs.scores[positions], same[positions], scale)
+        fit_map(pairs.scores[positions], same[positions], scale, pairs.weights_of(positions))
         if has_both_classes(same[positions], min_pairs)
         else None
         for positions in map(np.flatnonzero, members)
     ]
     fallbacks = sum(local_map is None for local_map in maps)
-    overall = fit_map(pairs.scores, same, scale) if fallbacks else None
+    overall = fit_map(pairs.scores, same, scale, pairs.weights) if fallbacks else None
     rows = [overall if local_map is None else local_map for local_map in maps]
     return {"maps": np.array(rows), "scale": scale}, fallbacks
 

@@ -79,7 +79,8 @@ class DemoNorm(Calibrator):
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         names, codes, members = _split(pairs)
         counted = ~same & is_usual(pairs.scores, same)
-        table = np.tile(moments(pairs.scores[counted]), (len(names) + 1, 1))
+        overall = moments(pairs.scores[counted], pairs.weights_of(counted))
+        table = np.tile(overall, (len(names) + 1, 1))
         fallbacks = 0
         for code, mask in enumerate(members):
             impostors = pairs.scores[mask & counted]
@@ -88,7 +89,7 @@ class DemoNorm(Calibrator):
             else:
                 fallbacks += 1
         scores = standardised(pairs.scores, table[codes])
-        arrays = fit_global(scores, same, observed_scale(scores, same))
+        arrays = fit_global(scores, same, observed_scale(scores, same), pairs.weights)
         return {**arrays, "moments": table, "groups": pack(names)}, _notes(names, fallbacks)
 
     def _logits(self, arrays: Arrays, pairs: Pairs) -> np.ndarray:

@@ -27,7 +27,8 @@ class Platt(Calibrator):
         if not pairs.cosine:
             arrays["limits"] = observed_scale(usual, same)[:2]
         scores = standardised(usual, arrays["moments"])
-        fitted = LogisticRegression(C=1e12, tol=1e-8, max_iter=1000).fit(scores[:, None], same)
+        fitted = LogisticRegression(C=1e12, tol=1e-8, max_iter=1000)
+        fitted.fit(scores[:, None], same, pairs.weights)
         return {**arrays, "line": np.r_[fitted.coef_[0], fitted.intercept_]}, {}
 
     def _logits(self, arrays: Arrays, pairs: Pairs) -> np.ndarray:
@@ -51,7 +52,8 @@ class Isotonic(Calibrator):
 
         # The rule of succession: n pairs cannot show a probability nearer to 0 or 1 than this.
         least = 1 / (len(pairs) + 2)
-        fitted = IsotonicRegression(y_min=least, y_max=1 - least).fit(pairs.scores, same)
+        fitted = IsotonicRegression(y_min=least, y_max=1 - least)
+        fitted.fit(pairs.scores, same, pairs.weights)
         arrays = {"knots": fitted.X_thresholds_, "probabilities": fitted.y_thresholds_}
         return arrays, {"levels": len(np.unique(fitted.y_thresholds_))}
 

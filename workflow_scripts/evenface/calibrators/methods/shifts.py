@@ -18,7 +18,7 @@ def fit_shifts(
     Those get no shift, and nor does the last, global entry.
     """
     counted = ~same & is_usual(pairs.scores, same)
-    overall = threshold_at_fmr(pairs.scores[counted], fmr)
+    overall = threshold_at_fmr(pairs.scores[counted], fmr, pairs.weights_of(counted))
     shifts, fallbacks = [], 0
     for mask in members:
         impostors = pairs.scores[mask & counted]
@@ -34,4 +34,4 @@ def fit_shifted(pairs: Pairs, same: np.ndarray, shifts: np.ndarray, shifted: np.
         scale = bounded_scale(-1 - shifts.max(), 1 - shifts.min())
     else:
         scale = observed_scale(shifted, same)
-    return {**fit_global(shifted, same, scale), "shifts": shifts}
+    return {**fit_global(shifted, same, scale, pairs.weights), "shifts": shifts}

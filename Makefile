@@ -13,6 +13,7 @@ DEV := .conda/development
 IN_RUNNER := PATH="$(CURDIR)/$(RUNNER)/bin:$$PATH"
 IN_SUBMITTER := PATH="$(CURDIR)/$(SUBMITTER)/bin:$$PATH" EVENFACE_CUDA="$(CUDA)"
 IN_DEV := PATH="$(CURDIR)/$(DEV)/bin:$$PATH" PYTHONPATH="$(CURDIR)/workflow_scripts"
+POST_DEPLOY := envs/networks.post-deploy.sh
 DEV_FILES := envs/networks.yaml envs/statistics.yaml envs/snakemake.yaml envs/development.yaml
 
 # Snakemake does not start without a cache that it can write to.
@@ -53,10 +54,10 @@ lint: $(DEV)/.ready
 	$(IN_DEV) mypy
 	$(IN_DEV) snakemake --lint
 
-# In the environment of the network jobs. Snakemake keeps a copy of its file beside each one.
+# In the environment of the network jobs. Snakemake keeps a copy of its files beside each one.
 check-gpu:
 	@for file in .snakemake/conda/*.yaml; do \
-	    cmp -s $$file envs/networks.yaml || continue; \
+	    cmp -s $$file envs/networks.yaml && cmp -s $${file%.yaml}.post-deploy.sh $(POST_DEPLOY) || continue; \
 	    PYTHONPATH="$(CURDIR)/workflow_scripts" exec $${file%.yaml}/bin/python -m evenface check-gpu $(ARGS); \
 	done; \
 	echo 'evenface: the networks have no environment yet. `make run` or `make prepare` builds it.' >&2; exit 1
@@ -78,9 +79,10 @@ endif
 
 $(SUBMITTER)/.ready: envs/slurm.yaml
 
-$(DEV)/.ready: $(DEV_FILES) $(RUNNER)/.ready
+$(DEV)/.ready: $(DEV_FILES) $(POST_DEPLOY) $(RUNNER)/.ready
 	rm -rf $(DEV)
 	for file in $(DEV_FILES); do \
 	    $(IN_RUNNER) conda env update --quiet --prefix "$(CURDIR)/$(DEV)" --file $$file || exit; \
 	done
+	CONDA_PREFIX="$(CURDIR)/$(DEV)" sh $(POST_DEPLOY)
 	touch $@

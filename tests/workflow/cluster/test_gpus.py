@@ -170,7 +170,8 @@ def test_each_build_for_the_cpu_gets_its_own_remedy(monkeypatch, cuda, onnx):
     monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CPUExecutionProvider"])
     with pytest.raises(InputError, match="built without CUDA") as caught:
         check_cuda.run(CheckCuda(onnx=onnx, capabilities=""))
-    assert ("`make prepare` again" in str(caught.value)) == (cuda is None)
+    assert "`make prepare` again" in str(caught.value)
+    assert ("a CUDA build of torch" in str(caught.value)) == (cuda is None)
     assert ("pip install onnxruntime-gpu" in str(caught.value)) == onnx
 
 

@@ -165,7 +165,8 @@ class Schedule:
             "user_files": {f: self.plan.files.get(f) or checksum(f) for f in sorted(user_files)},
             "custom_calibrators": custom,
             "source": source.digest(*modules),
-            "environment": checksum(planned.environment),
+            "environment": checksum(planned.environment)
+            + checksum(Path(planned.environment).with_suffix(".post-deploy.sh")),
             "manifest": planned.manifest,
             "in_manifest": _in_manifest(planned),
         }

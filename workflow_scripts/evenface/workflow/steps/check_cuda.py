@@ -13,16 +13,9 @@ from evenface.faces import cuda_build, gpus
 
 log = logging.getLogger(__name__)
 
-REMEDIES = {
-    "torch": (
-        "For torch, if the environment lies under .snakemake/conda, delete it and run "
-        "`make prepare` again. Otherwise install a CUDA build in it."
-    ),
-    "ONNX Runtime": (
-        "For ONNX models, `make prepare` gives only the CPU build. Install evenface with pip, run "
-        "`pip uninstall onnxruntime && pip install onnxruntime-gpu`, and then use `evenface run`, "
-        "with `--slurm` on a cluster. See Builds in docs/running.md."
-    ),
+WITH_PIP = {
+    "torch": "install a CUDA build of torch",
+    "ONNX Runtime": "run `pip uninstall onnxruntime && pip install onnxruntime-gpu`",
 }
 
 
@@ -44,7 +37,9 @@ def run(job: CheckCuda) -> None:
     if without := [name for name, has_cuda in builds.items() if not has_cuda]:
         raise InputError(
             f"`device` is cuda, but the environment {sys.prefix} has {' and '.join(without)} built "
-            f"without CUDA. {' '.join(REMEDIES[name] for name in without)}"
+            "without CUDA. If it lies under .snakemake/conda, delete it and run `make prepare` "
+            f"again. Otherwise {', and '.join(WITH_PIP[name] for name in without)}. See Builds in "
+            "docs/running.md."
         )
     given = job.capabilities.replace(",", " ").split()
     if not all(re.fullmatch(r"\d+\.\d", one) for one in given):

@@ -193,6 +193,15 @@ def choose_builds(plan: Plan) -> None:
         os.environ.setdefault("CONDA_OVERRIDE_CUDA", os.environ["EVENFACE_CUDA"])
 
 
+def put_environments_first() -> None:
+    """Have conda put a job's environment at the front of PATH.
+
+    It would take the place of the shell's active one, such as Miniforge's `base`. That lies behind
+    Snakemake's own Python, which the job would then run.
+    """
+    os.environ["CONDA_AUTO_STACK"] = "99"  # up to this many active environments
+
+
 def before_submitting(plan: Plan) -> None:
     """Say that `auto` asks for no GPU, and keep its jobs off those that others were given."""
     if plan.config.device == "auto" and runs_networks(plan):

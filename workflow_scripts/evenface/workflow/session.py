@@ -71,6 +71,8 @@ class Session:
         if not self.invocation.embedded:
             interrupts.end_on_signals()
         note_user_environment()
+        if not self.invocation.embedded:
+            resources.put_environments_first()
         keep_caches_writable()
         with self._withdrawing_pass_if_refused():
             self.planning = Planning(self._config())

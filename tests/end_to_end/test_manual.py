@@ -48,6 +48,10 @@ def test_the_readme_links_every_page():
     assert [page.name for page in pages if f"(docs/{page.name}" not in readme.read_text()] == []
 
 
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text().split()) for page in PAGES) <= 32_000
+
+
 def measured(page, layout):
     """Follow a page's recipe in memory, which is quicker than the workflow and runs its code."""
     config = next(

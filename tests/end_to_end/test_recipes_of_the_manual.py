@@ -4,6 +4,7 @@ Those that need networks or training are planned, and not run.
 """
 
 import io
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ import yaml
 from sklearn.metrics import roc_auc_score
 
 import evenface
+from evenface.__main__ import main
 from evenface.analyses.beards import BEARDS
 from evenface.analyses.beards.study import analyse
 from evenface.calibrators.catalogue import CUSTOM, create
@@ -27,6 +29,7 @@ from evenface.faces.weights import locate
 from evenface.facial_hair.attributes import HEADERS
 from evenface.facial_hair.beard_table import read_beard_areas
 from evenface.workflow.planning import Planning
+from evenface.workflow.resources import LONGEST_MINUTES
 from tests.callers.vendors import simulate, write_photos
 from tests.data.formats import trees
 from tests.end_to_end.dry_run import dry_run
@@ -37,6 +40,14 @@ from tests.faces.samples import linear_onnx
 
 QUICK = {"folds": 2, "resamples": 100, "target_fmr": [0.01]}
 MEN = ["Asian male", "Black male", "White male"]
+VENDOR = """
+import json, pathlib
+
+def compare(*paths):
+    pathlib.Path("called").touch()
+    a, b = (json.loads(pathlib.Path(path).read_text()) for path in paths)
+    return 50 + 50 * sum(x * y for x, y in zip(a, b))
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -215,18 +226,46 @@ def test_a_model_of_your_own():
     assert vectors == pytest.approx(expected, abs=1e-3)
 
 
-def test_called_models_are_planned_without_a_call(capsys):
-    table, vectors = simulate(people=(("North", 20), ("South", 20)), photos=2)
+def test_a_vendors_function_is_planned_without_a_call_and_then_audited(capsys):
+    table, vectors = simulate(people=(("North", 15), ("South", 15)), photos=2)
     table.to_csv("photos.csv", index=False)
     write_photos("photos", vectors)
-    for file, function in (("ours.py", "embed(path)"), ("vendor.py", "compare(a, b)")):
-        Path(file).write_text(f"def {function}:\n    open('called', 'w').close()\n")
-    plan = Planning(check_config(config_in("vendors.md", "vendor.py:compare"))).plan
-    assert set(plan.studies()) == {("trial", name) for name in ("vendor", "ours", "dlib_resnet")}
-    printed = capsys.readouterr().err
-    assert "model 'ours'" in printed
-    assert "model 'vendor'" in printed
+    Path("vendor.py").write_text(VENDOR)
+    config = config_in("vendors.md", "vendor.py:compare")
+    assert Planning(check_config(config)).plan.studies() == [("trial", "vendor")]
+    assert "model 'vendor'" in capsys.readouterr().err
     assert not Path("called").exists()
+
+    keys = config["models"]["vendor"] | {"images": config["datasets"]["trial"]["images"]}
+    points = evenface.measure("photos.csv", **keys, **QUICK, calibrators=[]).operating_points
+    everyone = points.query("threshold == 80 and group == 'all'").iloc[0]
+    genuine = [
+        50 + 50 * vectors[a] @ vectors[b] for a, b in table["path"].to_numpy().reshape(-1, 2)
+    ]
+    assert everyone["false_non_matches"] == sum(score <= 80 for score in genuine) > 0
+
+
+def test_the_readmes_commands_lead_from_scores_to_a_planned_report(monkeypatch):
+    """`test_small_install.py` installs the extra, and takes such a config to its end."""
+    people = np.arange(400) // 10
+    table = pd.DataFrame({"identity_a": people, "identity_b": people + np.arange(400) % 2 * 100})
+    table["group"] = np.where(people < 20, "North", "South")
+    table["score"] = np.random.default_rng(0).normal(90 - np.arange(400) % 2 * 30, 8)
+    table.to_csv("scores.csv", index=False)
+    *_, init, run = block("../README.md", "evenface init").splitlines()
+    monkeypatch.setattr(sys, "argv", shlex.split(init, comments=True))
+    main()
+    assert run == "evenface run"
+    assert Planning(load_config(["config.yaml"])).plan.studies() == [("data", "external")]
+
+
+def test_the_partitions_admit_the_largest_submission():
+    profile = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_text())["resources"]
+    partitions = config_in("running.md", "partitions:")["partitions"]
+    for limits in partitions.values():
+        assert limits["max_mem_mb"] >= profile["mem_mb"]
+        assert limits["max_runtime"] >= 2 * LONGEST_MINUTES  # a retry's
+    assert partitions["gpu"]["max_gpu"] >= profile["gpu"]
 
 
 def test_the_overlay_for_lfw():

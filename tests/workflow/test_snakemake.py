@@ -184,27 +184,22 @@ def test_the_rule_graph_leads_from_photos_and_from_training_to_the_report(tmp_pa
     assert not (tmp_path / "results").exists()
 
 
-MODULE = """
+MODULE = f"""
 import os
 os.umask(0o022)
 configfile: "study.yaml"
 
-module audit:
-    snakefile: "checkout/Snakefile"
-    config: config["audit"]
-
-use rule * from audit as audit_*
-
+{re.search(r"module audit:[^`]*", (ROOT / "docs/running.md").read_text())[0]}
 rule mine:
     input: rules.audit_all.input
     output: "mine.txt"
-    shell: "touch {output}"
+    shell: "touch {{output}}"
 """
 
 
 def test_another_snakefile_uses_it_as_a_module_and_snakemake_reports_on_it(tmp_path):
     write_scores(tmp_path, 1)
-    (tmp_path / "checkout").symlink_to(ROOT)
+    (tmp_path / "evenface").symlink_to(ROOT)
     (tmp_path / "Snakefile").write_text(MODULE)
     (tmp_path / "study.yaml").write_text(yaml.safe_dump({"audit": CONFIG, "other": 1}))
 

@@ -91,7 +91,7 @@ class Parsed(Exception):
 
 @pytest.mark.parametrize("command", commands(r"(python -m )?(benchmarks[. ]|tests\.)"))
 def test_benchmarks(command, monkeypatch):
-    module, *words = shlex.split(command.removeprefix("python -m "))
+    module, *words = shlex.split(re.sub(r"\bN\b", "1", command.removeprefix("python -m ")))
     if module == "benchmarks":
         assert {word for word in words if word.isidentifier()} <= set(benchmarks())
         return

@@ -8,6 +8,9 @@ To add a benchmark, put a module here whose `run()` yields what `compare` return
 
 Each module gets a process of its own. One with no `run` is a helper, or a command in itself.
 
+Two folders measure how right the answers are: `python -m benchmarks.simulations NAME` on simulated
+people, and the commands of `real_data/` on real ones.
+
 With a GPU, `embedding` and `all_pairs` add its rows. No benchmark downloads weights.
 
     EVENFACE_BENCH_PHOTOS   a folder of JPEG files. Without it, photos of LFW's size are made up
@@ -25,7 +28,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "workflow_scripts"))
+SOURCE = str(Path(__file__).parents[1] / "workflow_scripts")
+sys.path.insert(0, SOURCE)
 
 
 class NotMeasured(Exception):
@@ -73,6 +77,11 @@ def peak_gigabytes() -> float:
     """Return the most memory that this process has held."""
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+
+
+def seconds_of_children() -> float:
+    """Return the processor time of the child processes that have ended."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def compare(

@@ -10,7 +10,6 @@ import pandas as pd
 import torch
 from torch import nn
 
-from benchmarks import NotMeasured
 from evenface.faces.align import template_points
 from evenface.faces.columns import BOX, LANDMARKS
 from evenface.faces.networks import magface
@@ -25,12 +24,6 @@ PHOTOS_VARIABLE = "EVENFACE_BENCH_PHOTOS"
 def weights_folder() -> Path:
     """Return where real weights are looked for. No benchmark downloads any."""
     return Path(os.environ.get("EVENFACE_TEST_WEIGHTS", "weights"))
-
-
-def require_photos(of: str = "faces") -> None:
-    """End a benchmark that would say nothing on made-up photos, unless real ones are named."""
-    if PHOTOS_VARIABLE not in os.environ:
-        raise NotMeasured(f"{PHOTOS_VARIABLE} names no folder of {of}.")
 
 
 def photo_files(count: int, folder: Path) -> list[Path]:

@@ -6,7 +6,6 @@ It prints the wall time, the CPU time, and the most memory that all its processe
 import argparse
 import multiprocessing
 import os
-import resource
 import subprocess
 import sys
 import time
@@ -18,7 +17,8 @@ import psutil
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.simulated_logs import Year
+from benchmarks import SOURCE, seconds_of_children
+from benchmarks.simulations.logs import Year
 
 MOST_SECONDS, MOST_GIGABYTES = 120, 4
 CONFIG = """\
@@ -46,11 +46,6 @@ def gigabytes_of(process: psutil.Process) -> float:
     return held / 1e9
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--attempts", type=int, default=10_000_000)
@@ -62,9 +57,9 @@ def main() -> None:
         )
         writer.start()
         writer.join()
-        package = {"PYTHONPATH": str(Path(__file__).parents[1] / "workflow_scripts")}
+        package = {"PYTHONPATH": SOURCE}
         command = [sys.executable, "-m", "evenface", "run", "--cores", "2"]
-        start, cpu, peak = time.perf_counter(), cpu_seconds(), 0.0
+        start, cpu, peak = time.perf_counter(), seconds_of_children(), 0.0
         with psutil.Popen(command, cwd=folder, env=os.environ | package) as run:
             while run.poll() is None:
                 peak = max(peak, gigabytes_of(run))
@@ -73,7 +68,8 @@ def main() -> None:
             raise subprocess.CalledProcessError(run.returncode, command)
     seconds = time.perf_counter() - start
     met = "met" if seconds <= MOST_SECONDS and peak <= MOST_GIGABYTES else "MISSED"
-    print(f"{seconds:.0f} s, {cpu_seconds() - cpu:.0f} s of CPU, and {peak:.2f} GB at the peak")
+    cpu = seconds_of_children() - cpu
+    print(f"{seconds:.0f} s, {cpu:.0f} s of CPU, and {peak:.2f} GB at the peak")
     print(f"The target of {MOST_SECONDS} s and {MOST_GIGABYTES} GB is {met}")
 
 

@@ -9,7 +9,6 @@ The scores are those that come with that package.
 """
 
 import os
-import resource
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -19,7 +18,7 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from benchmarks import NotMeasured, Ratio, compare
+from benchmarks import SOURCE, NotMeasured, Ratio, compare, seconds_of_children
 
 PEER = "EVENFACE_BENCH_BT4VT"
 SCORES, PEOPLE = "resnetse34v2_H-eval_scores.csv", "vox1_meta.csv"
@@ -45,16 +44,11 @@ assert everyone["genuine"] + everyone["impostors"] == 550_894
 
 def _printed(python: str, program: str, *arguments: Path) -> str:
     variables = os.environ | {
-        "PYTHONPATH": str(Path(__file__).parents[1] / "workflow_scripts"),
+        "PYTHONPATH": SOURCE,
         **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     }
     command = [python, "-W", "ignore", "-c", program, *map(str, arguments)]
     return subprocess.check_output(command, env=variables, text=True).strip()
-
-
-def _seconds_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def run() -> Iterator[Ratio]:
@@ -76,5 +70,5 @@ def run() -> Iterator[Ratio]:
             target=2,
             rounds=3,
             warm_up=False,
-            clock=_seconds_of_children,
+            clock=seconds_of_children,
         )

@@ -6,7 +6,7 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
-from benchmarks.called_coverage import coverage
+from benchmarks.real_data.called_coverage import coverage
 from evenface.callers.sampling import SPAN, PossiblePairs, Stratum, numbers_of, quotas
 from evenface.errors import InputError
 from tests.callers.vendors import simulate

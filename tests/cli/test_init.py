@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 import evenface
-from benchmarks.simulated_logs import Year
+from benchmarks.simulations.logs import Year
 from evenface.__main__ import main
 from evenface.config.load import load_config
 from evenface.errors import InputError

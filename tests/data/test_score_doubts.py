@@ -6,8 +6,7 @@ import pytest
 import yaml
 
 import evenface
-from benchmarks.clean_studies import group_of_scores
-from benchmarks.doubts import checked, false_alarms
+from benchmarks.simulations.doubts import CLEAN, checked, false_alarms, group_of_scores
 from evenface.data.doubts import UnconfirmedError
 from evenface.errors import InputError
 
@@ -278,7 +277,8 @@ def test_what_is_confirmed_is_in_the_summary_and_on_the_first_screen(tmp_path):
 
 
 def test_clean_studies_raise_no_alarm():
-    assert [*false_alarms(range(2000, 2024))] == []
+    [kinds] = CLEAN.values()
+    assert false_alarms(kinds, 24, seed=2000)["false alarms"] == 0
 
 
 @pytest.mark.slow

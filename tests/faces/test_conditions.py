@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.face_inputs import made_up_photo, photo_table
-from benchmarks.planted_conditions import STEPS, planted
+from benchmarks.real_data.detection import STEPS, planted
 from evenface.faces import conditions_table as table_module
 from evenface.faces import landmarks as landmarks_module
 from evenface.faces.columns import CONDITIONS

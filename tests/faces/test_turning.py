@@ -47,7 +47,7 @@ def test_a_turned_photo_gives_the_crops_of_the_upright_one(find, photo, degrees)
 
 
 def test_lfw_s_photos_are_turned_only_if_they_need_it(mobilenet_weights, shared_data):
-    """`python -m benchmarks turning` counts the misses on more photos, and those of MTCNN."""
+    """`benchmarks.real_data.detection` counts the misses on more photos, and those of MTCNN."""
     files = sorted((shared_data / "lfw/images").glob("*/*.jpg"))[3::400]
     turns = [90 * (at % 4) for at in range(len(files))]
     photos = map(lying, (decode(file.read_bytes()) for file in files), turns)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import evenface
-from benchmarks import gate as simulation
+from benchmarks.simulations import verdicts
 from evenface.errors import InputError
 from evenface.exhibits.findings import GateSettings
 from evenface.exhibits.outcomes import Measurement, decide
@@ -177,9 +177,9 @@ def test_no_group_worse_sees_every_attribute():
 
 
 def test_a_fair_system_is_seldom_blamed_and_a_tripled_fmr_is_found():
-    fair = simulation.outcomes(simulation.Setting((4,) * 40), studies=4)
+    fair = verdicts.gate(verdicts.Setting((4,) * 40), studies=4)
     assert fair["any broken at 1.25"] == 0
-    unfair = simulation.outcomes(simulation.Setting((4,) * 60, times=6), studies=3)
+    unfair = verdicts.gate(verdicts.Setting((4,) * 60, times=6), studies=3)
     assert unfair["last FMR at 1.25"] > 0.5
 
 

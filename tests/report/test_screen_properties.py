@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import evenface
-from benchmarks import naming
+from benchmarks.simulations.verdicts import NAMING, naming
 from evenface.exhibits.findings import GateSettings
 from evenface.report.summary import summarise
 from tests.report.small_results import Rates, study
@@ -148,5 +148,5 @@ def test_a_better_system_that_leaves_a_group_worse_off_is_said_to_and_the_gate_r
 
 @pytest.mark.slow
 def test_a_fair_system_is_seldom_named_and_a_tripled_fmr_often():
-    assert naming.outcomes(naming.SETTINGS["fair"], 12)["named or spared"] < 0.2
-    assert naming.outcomes(naming.SETTINGS["tripled"], 12)["last named for FMR"] > 0.4
+    assert naming(NAMING["fair"], 12)["named or spared"] < 0.2
+    assert naming(NAMING["tripled"], 12)["last named for FMR"] > 0.4

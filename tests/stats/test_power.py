@@ -1,6 +1,6 @@
 """Intervals hold the truth, are not much wider than they need be, and find what is there.
 
-These are the first studies of `benchmarks/power.py`. The bounds leave room for their small number.
+These are the first studies of the simulation `power`. The bounds allow for their small number.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import evenface
-from benchmarks import power
+from benchmarks.simulations.intervals import POWER, power
 from evenface.stats import paired, rate_tables
 from evenface.stats.breakdowns import by_value
 from evenface.stats.counting import DecisionThreshold, count
@@ -23,14 +23,14 @@ STUDIES = 80
 
 
 def test_a_fair_system_is_covered_and_seldom_accused():
-    found = power.outcomes(power.SETTINGS["fair"], STUDIES)
+    found = power(POWER["fair"], STUDIES)
     assert (found["coverage"].dropna() >= 0.88).all()
     assert found["width"]["Group FMR"] <= 1.4
     assert found["found"]["Either gap"] <= 0.075
 
 
 def test_a_tripled_fmr_and_a_calibrators_change_in_it_are_found():
-    found = power.outcomes(power.SETTINGS["tripled"], STUDIES)
+    found = power(POWER["tripled"], STUDIES)
     assert (found["coverage"].dropna() >= 0.88).all()
     assert found["width"]["Group FMR"] <= 1.4
     assert found["width"]["Change in a group's FMR"] <= 1.5

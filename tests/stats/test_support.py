@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import support
+from benchmarks.simulations.intervals import support
+from benchmarks.simulations.scores import Setting
 from evenface.stats import rate_tables
 from evenface.stats.breakdowns import by_value
 from evenface.stats.counting import DecisionThreshold, count
@@ -31,6 +32,6 @@ def test_a_rate_that_a_few_people_or_couples_carry_is_not_supported(carriers, su
 
 
 def test_where_a_few_people_carry_the_errors_few_supported_rates_miss():
-    shares = support.outcomes(support.Setting((4,) * 60, person=0.3), studies=40)
+    shares = support(Setting((4,) * 60, person=0.3), studies=40)
     assert shares.loc[0.001, "supported"] < 0.6
     assert shares.loc[0.01, "covered if supported"] > 0.9

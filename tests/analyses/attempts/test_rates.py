@@ -6,8 +6,7 @@ import pytest
 from scipy import stats
 
 import evenface
-from benchmarks import drift as simulations
-from benchmarks.simulated_logs import Year
+from benchmarks.simulations.logs import Year, rising, steady
 from evenface.analyses.attempts import Settings
 from evenface.analyses.attempts.rates import run
 
@@ -112,9 +111,7 @@ def test_one_user_who_starts_to_fail_raises_nothing():
 
 
 def test_simulated_years_are_covered_and_a_doubled_rate_is_raised():
-    shares = simulations.steady(Year(users=(400, 200, 200)), range(5))
+    shares = steady(Year(users=(400, 200, 200)), 5)
     assert shares["nothing raised"] == 1
     assert min(shares["months cover"], shares["ratios cover"]) > 0.92
-    assert (
-        simulations.rising(Year(users=(500, 1500), doubled_from=8), range(3))["first_rejected"] == 1
-    )
+    assert rising(Year(users=(500, 1500), doubled_from=8), 3)["first_rejected"] == 1

@@ -10,7 +10,7 @@ import yaml
 from pypdf import PdfReader
 
 import evenface
-from benchmarks.simulated_logs import Year
+from benchmarks.simulations.logs import Year
 from evenface.errors import InputError
 from tests.end_to_end.runs import ROOT, read, snakemake
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import evenface
-from benchmarks import differentials as benchmark
+from benchmarks.simulations import intervals as simulated
 from evenface.exhibits.findings import GateSettings
 from evenface.report.gate import judge
 from tests.study import brute_force
@@ -115,7 +115,7 @@ def test_chance_is_what_shuffling_the_labels_among_people_gives():
 @pytest.mark.parametrize("name", ["fair, 120 to 15 people", "tripled"])
 def test_intervals_cover_and_chance_is_seldom_passed_by_chance(name):
     """These are the benchmark's first studies. The bounds leave room for their small number."""
-    found = benchmark.outcomes(benchmark.SETTINGS[name], 20)
+    found = simulated.measures(simulated.MEASURES[name], 20)
     assert (found["coverage"] >= 0.8).all()
     beyond = found["beyond"]["fmr"].mean()
     assert beyond >= 0.7 if name == "tripled" else beyond <= 0.15

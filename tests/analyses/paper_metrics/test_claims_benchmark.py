@@ -1,9 +1,9 @@
-"""`benchmarks/adaptive_claims.py` measures what `metrics.csv` does, and compares like with like."""
+"""`adaptive_claims.py` measures what `metrics.csv` does, and compares like with like."""
 
 import numpy as np
 import pytest
 
-from benchmarks.adaptive_claims import Trial, outcome
+from benchmarks.real_data.adaptive_claims import Trial, outcome
 from evenface.analyses.paper_metrics.evaluation import evaluate
 from evenface.faces.embeddings_file import Embeddings
 from tests.study.test_held_out_people import photos_and_list

@@ -1,8 +1,8 @@
-from benchmarks.coverage import SCENARIOS, coverage
+from benchmarks.simulations.balanced_list import SCENARIOS, coverage
 
 
 def test_intervals_cover_where_binomial_ones_do_not():
-    """Few studies, so only a gross fault shows. `python -m benchmarks.coverage` runs many."""
+    """Few studies, so only a gross fault shows. The benchmark runs many."""
     shares = coverage(SCENARIOS["small group"], studies=25, resamples=100)
     ours = shares[~shares.index.str.contains("contrast|claimed")]
     assert ours.mean() > 0.92

@@ -108,9 +108,9 @@ class Population:
                     yield name, size, rank, *own[:2], own[4] - own[2], own[2] <= own[3] <= own[4]
 
 
-def coverage(kind, population, studies, people, sizes, target):
+def coverage(kind, population, studies, people, sizes, target, first_seed=0):
     """Return each rate's coverage and width, and how often a study named a group as raised."""
-    tables = [kind.study(seed, people, sizes, target) for seed in range(studies)]
+    tables = [kind.study(first_seed + n, people, sizes, target) for n in range(studies)]
     keys = ["rate", "size", "rank", "group"]
     rows = [row for table in tables for row in population.covered(table)]
     found = pd.DataFrame(rows, columns=[*keys, "error", "width", "covered"]).groupby(keys)

@@ -11,7 +11,7 @@ import yaml
 from scipy import stats
 
 import evenface
-from benchmarks import explanations as simulated
+from benchmarks.simulations import explanations as simulated
 from evenface.analyses.why.explanation_findings import reasons
 from evenface.analyses.why.strata import MOST_BANDS, cuts
 from evenface.report.headline import headline_of
@@ -193,9 +193,9 @@ def test_a_cut_falls_where_one_groups_photos_begin():
 
 @pytest.mark.parametrize("rate", ["fnmr", "fmr"])
 def test_the_remainders_interval_covers(rate):
-    """A short run of `python -m benchmarks.explanations coverage`."""
+    """A short run of `python -m benchmarks.simulations explanations`."""
     world = simulated.World(people=60, photos=3, dark=(0.5, 0.2), of_dark=0.8)
-    found = simulated.coverage(world, rate, ["dark"], 50)
+    found = simulated.coverage((world, ["dark"]), 50, rates=[rate])[rate]
     assert found["covered"] >= 0.92
     assert found["width"] < 1.6
     assert found["gap"] > 1.3 * found["true remainder"]
@@ -203,4 +203,4 @@ def test_the_remainders_interval_covers(rate):
 
 def test_a_gap_with_no_condition_behind_it_is_seldom_put_down_to_one():
     world = simulated.NULL["The same, with 30 people a group"]
-    assert simulated.false_causes(world, "fnmr", 10) <= 0.1
+    assert simulated.false_causes(world, 10, rates=["fnmr"])["fnmr"] <= 0.1

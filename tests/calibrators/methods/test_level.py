@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from scipy.stats import norm
 
-from benchmarks.calibrators import read as read_model
-from benchmarks.random_groups import share_levelled
+from benchmarks.real_data.calibrators import read as read_model
+from benchmarks.real_data.random_groups import share_levelled
 from evenface.calibrators.catalogue import create
 from evenface.calibrators.contract import Pairs
 from evenface.calibrators.features import inner_products

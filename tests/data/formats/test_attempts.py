@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.simulated_logs import Year
+from benchmarks.simulations.logs import Year
 from evenface.config.load import check_config
 from evenface.data.attempt_table import attempt_table
 from evenface.data.formats import read_dataset

@@ -1,7 +1,7 @@
 """Keeping a fold's people out of the fit that it tests, in a list whose folds share people.
 
 A calibrator that reads embeddings, or small groups, does better on people whom it has seen than
-on new ones. `benchmarks/adaptive_claims.py` measures by how much.
+on new ones. `benchmarks/real_data/adaptive_claims.py` measures by how much.
 """
 
 import math

@@ -229,7 +229,7 @@ def reported_interval(rate: Estimate) -> Interval:
 def _unseen_errors(rate: Estimate) -> np.ndarray | float:
     """Return more, the fewer people carry the false matches, and 0 if each has two of its own.
 
-    The constants are those at which simulated studies cover: see `benchmarks/support.py`.
+    The constants are those at which simulated studies cover: see the simulation `support`.
     """
     if rate.carriers is None:
         return 0

@@ -1,25 +1,29 @@
-"""How each photo condition follows a planted change, and how far the other changes move it.
+"""What is found in real photos: `python -m benchmarks.real_data.detection WHAT IMAGES`.
 
-    python -m benchmarks.planted_conditions data/cfp-dataset/Data/Images
-
-It takes the first frontal photo and the first profile of CFP's first 100 people, and finds the face
-again after every change. `benchmarks/conditions.py` says where the detector's file must lie.
+conditions  how each follows a change planted in CFP's photos, and how far other changes move it
+turning     how many turned photos are put upright, and how many upright ones are turned
+choice      in how many photos the rules of `face` take different faces
 """
 
-import sys
+import argparse
+from collections import Counter
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageFilter
 
-from benchmarks.conditions import mobilenet
+from benchmarks.face_inputs import weights_folder
 from evenface.faces.columns import CONDITIONS
 from evenface.faces.conditions import measure_conditions
 from evenface.faces.decode import decode
-from evenface.faces.detect import Face, Finder
+from evenface.faces.detect import Face, Finder, load_finder
+from evenface.faces.orientation import TURNS
+from evenface.faces.records import DETECTORS
 
-PEOPLE = 100
+PEOPLE, UPRIGHT_PHOTOS = 100, 1200
 STEPS = {
     "roll": (10, 20, 30),
     "eye_distance": (0.8, 0.65, 0.5),
@@ -55,8 +59,8 @@ def measured(find: Finder, images: list[Image.Image]) -> tuple[pd.DataFrame, lis
     return pd.DataFrame(rows), faces
 
 
-def main(folder: Path) -> None:
-    find = mobilenet()
+def conditions(find: Finder, folder: Path) -> None:
+    """Take each person's first frontal photo and profile, and find the face after every change."""
     frontal, profile = (
         [decode(file.read_bytes()) for file in sorted(folder.glob(f"*/{view}/01.jpg"))[:PEOPLE]]
         for view in ("frontal", "profile")
@@ -81,5 +85,51 @@ def main(folder: Path) -> None:
     print("\nFaces not found:", {name: int(own["yaw"].isna().sum()) for name, own in last.items()})
 
 
+def outcome(face: Face, needed: int) -> str:
+    """Say what became of a photo that needed this turn."""
+    if face.status != "ok":
+        return "no face"
+    if face.turned_degrees == needed:
+        return "right"
+    if face.turned_degrees:
+        return "turned wrongly"
+    return "left, with a remark" if "not upright" in face.detail else "left, with no remark"
+
+
+def turning(find: Finder, folder: Path) -> None:
+    files = sorted(folder.rglob("*.jpg"))
+    files = files[:: max(len(files) // UPRIGHT_PHOTOS, 1)][:UPRIGHT_PHOTOS]
+    photos = [partial(decode, file.read_bytes()) for file in files]
+    upright = Counter(outcome(find([photo])[0], 0) for photo in photos)
+    lying = Counter(
+        outcome(find([photo().rotate(-turn, expand=True).copy])[0], turn)
+        for photo, turn in zip(photos[::2], cycle(TURNS))
+    )
+    print(f"Upright photos: {dict(upright)}\nTurned photos: {dict(lying)}")
+
+
+def choice(find: Finder, folder: Path) -> None:
+    faces = [find([partial(decode, file.read_bytes())])[0] for file in folder.rglob("*.jpg")]
+    print(f"{len(faces):,} photos, {sum(f.faces_seen > 1 for f in faces):,} with several faces")
+    for rule in "auto", "largest":
+        print(f"`{rule}` differs from `central` in {sum(rule not in f.rules for f in faces):,}")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (conditions, turning, choice)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("what", choices=parts)
+    parser.add_argument("images", type=Path, help="a folder of JPEG files, or of folders of them")
+    parser.add_argument("--detector", default="retinaface_mobilenet")
+    asked = parser.parse_args()
+    detector, rule = DETECTORS[asked.detector], "central" if asked.what == "choice" else "auto"
+    weights = detector.weights and weights_folder() / detector.weights.file
+    if weights and not weights.is_file():
+        parser.error(f"{weights} does not exist")
+    parts[asked.what](load_finder(detector, weights, "cpu", rule), asked.images)
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -1,10 +1,6 @@
-"""How well gaps are explained in simulated studies: `python -m benchmarks.explanations coverage`.
+"""Whether the interval on what remains of a gap covers, and a condition is named in error."""
 
-`coverage` checks the remainder's interval, and `null` how often a condition is named in error.
-`benchmarks.planted_causes` uses real photos.
-"""
-
-import argparse
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -12,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-import benchmarks  # noqa: F401
 from evenface.analyses.why import explanation
 from evenface.analyses.why.causes import named_conditions
 from evenface.stats.counting import DecisionThreshold
@@ -135,49 +130,36 @@ NULL = {
 }
 
 
-def coverage(world: World, rate: str, names: list[str] | None, studies: int) -> dict[str, float]:
+def coverage(
+    setting: tuple[World, list[str] | None],
+    studies: int,
+    seed: int = 0,
+    rates: Iterable[str] = THRESHOLDS,
+) -> pd.DataFrame:
     """Return how often the interval of all conditions together holds the truth, and its width.
 
     Width is in multiples of the 3.92 true standard errors that a perfect interval would span.
     """
-    rows = pd.DataFrame(explained(world, rate, seed, names).loc[ALL] for seed in range(studies))
-    truth, low, high = world.remainder(rate), rows["remainder_low"], rows["remainder_high"]
-    return {
-        "gap": rows["gap"].mean(),
-        "true remainder": truth,
-        "covered": ((low <= truth) & (truth <= high)).mean(),
-        "width": (high - low).mean() / (3.92 * rows["remainder"].std()),
-        "left out": rows["left_out"].mean(),
-    }
+    (world, names), seeds, by_rate = setting, range(seed, seed + studies), {}
+    for rate in rates:
+        rows = pd.DataFrame(explained(world, rate, number, names).loc[ALL] for number in seeds)
+        truth, low, high = world.remainder(rate), rows["remainder_low"], rows["remainder_high"]
+        by_rate[rate] = {
+            "gap": rows["gap"].mean(),
+            "true remainder": truth,
+            "covered": ((low <= truth) & (truth <= high)).mean(),
+            "width": (high - low).mean() / (3.92 * rows["remainder"].std()),
+            "left out": rows["left_out"].mean(),
+        }
+    return pd.DataFrame(by_rate)
 
 
-def false_causes(world: World, rate: str, studies: int) -> float:
+def false_causes(
+    world: World, studies: int, seed: int = 0, rates: Iterable[str] = THRESHOLDS
+) -> pd.Series:
     """Return the share of studies in which the verdict would name a condition."""
-    found = [len(named_conditions(explained(world, rate, seed))) for seed in range(studies)]
-    return np.count_nonzero(found) / studies
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["coverage", "null"])
-    parser.add_argument("--studies", type=int, default=200)
-    parser.add_argument("--rate", choices=list(THRESHOLDS))
-    asked = parser.parse_args()
-    for rate in [asked.rate] if asked.rate else THRESHOLDS:
-        for name, (world, names) in COVERAGE.items() if asked.what == "coverage" else ():
-            found = coverage(world, rate, names, asked.studies)
-            print(
-                rate,
-                name,
-                *(f"{key} {value:.3f}" for key, value in found.items()),
-                sep="; ",
-                flush=True,
-            )
-        for name, world in NULL.items() if asked.what == "null" else ():
-            print(
-                f"{rate}; {name}; named {false_causes(world, rate, asked.studies):.3f}", flush=True
-            )
-
-
-if __name__ == "__main__":
-    main()
+    seeds = range(seed, seed + studies)
+    named = {
+        rate: [len(named_conditions(explained(world, rate, n))) for n in seeds] for rate in rates
+    }
+    return (pd.DataFrame(named) > 0).mean()

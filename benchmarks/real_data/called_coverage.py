@@ -1,4 +1,6 @@
-"""Whether a sample's intervals cover the all-pairs rates: `python -m benchmarks.called_coverage`.
+"""Whether a sample's intervals cover the all-pairs rates.
+
+python -m benchmarks.real_data.called_coverage LFW
 
 The vendor is the cosine of LFW's stored embeddings. Each seed draws the pairs that `compare` would
 be asked for, and counts them as an audit does. The truth is counted on every pair, by numpy alone.
@@ -10,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-import benchmarks  # noqa: F401 - puts the package on the path
 from evenface.callers.sampling import PossiblePairs, numbers_of
 from evenface.stats.breakdowns import GROUP
 from evenface.stats.rate_tables import operating_points

@@ -1,6 +1,6 @@
 """How often `level` finds that groups differ: the real ones, and groups dealt out at random.
 
-python -m benchmarks.random_groups TABLE MODEL.npy ...
+python -m benchmarks.real_data.random_groups TABLE MODEL.npy ...
 """
 
 import argparse
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.calibrators import TARGETS, read
+from benchmarks.real_data.calibrators import TARGETS, read
 from evenface.calibrators.catalogue import create
 from evenface.calibrators.contract import Pairs
 from evenface.calibrators.methods.level import Sample, fmrs_differ

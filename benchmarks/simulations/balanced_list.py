@@ -1,11 +1,10 @@
-"""How often the nominal 95% intervals cover the truth: `python -m benchmarks.coverage`.
+"""How often the nominal 95% intervals cover the truth, in the metrics of a list.
 
 Scores are Gaussian with unit variance, and people differ: each identity gives 15% of an impostor
 score's variance and their pairing another 15%; a genuine score has 30% from its identity. The
 truth comes from the model's exact distribution. The intervals come from `evaluate`.
 """
 
-import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,15 +13,13 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
+from benchmarks.simulations.scores import SEPARATION, TARGET, UNEQUAL, USUAL
 from evenface.analyses.paper_metrics.evaluation import evaluate
 from evenface.stats.intervals import wilson
 from evenface.stats.rates import most_accurate_threshold, threshold_at_fmr
 from evenface.util.names import POOLED, at
 
-TARGET = 0.01
 FOLDS = 2
-SEPARATION = 4.0
-"""The mean genuine score. At the target FMR, about 5% of genuine pairs fail."""
 CALIBRATORS = {"beta": (0.0, 0.0), "other": (0.7, 0.3)}
 """For each, the share of a group's shift that it removes, and the sd of the noise that it adds."""
 
@@ -40,9 +37,7 @@ class Group:
         return sum(count * (count - 1) // 2 for count in self.photos)
 
 
-USUAL = (6,) * 60
 SMALL = (4,) * 10
-UNEQUAL = (2,) * 30 + (3,) * 12 + (5,) * 8 + (9,) * 6 + (18,) * 4
 SCENARIOS = {
     "no bias": [Group(USUAL)] * 4,
     "planted bias": [Group(USUAL)] * 3 + [Group(USUAL, 0.65)],
@@ -201,27 +196,10 @@ def study_outcomes(
         yield f"bias claimed by {name}", ~covers(at(name, TARGET), np.zeros(1))
 
 
-def coverage(groups: list[Group], studies: int, resamples: int, seed: int = 0) -> pd.Series:
+def coverage(groups: list[Group], studies: int, seed: int = 0, resamples: int = 200) -> pd.Series:
     """Return the share of studies that pass each check, in the group where it is lowest."""
     outcomes: dict[str, list[np.ndarray]] = {}
     for study in range(seed, seed + studies):
         for check, outcome in study_outcomes(groups, study, resamples):
             outcomes.setdefault(check, []).append(outcome)
     return pd.Series({check: np.mean(rows, axis=0).min() for check, rows in outcomes.items()})
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=300, help="for each scenario")
-    parser.add_argument("--resamples", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--scenarios", nargs="+", choices=SCENARIOS, default=list(SCENARIOS))
-    settings = parser.parse_args()
-    size = settings.studies, settings.resamples, settings.seed
-    table = pd.DataFrame({name: coverage(SCENARIOS[name], *size) for name in settings.scenarios})
-    print(f"Percent of {settings.studies} studies, in the group where it is lowest")
-    print((100 * table).to_string(float_format="{:.1f}".format))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,6 @@
 """Adaptive Calibration's claims (arXiv 2606.04469), and what folds that share people add.
 
-python -m benchmarks.adaptive_claims TABLE MODEL.npy ...
+python -m benchmarks.real_data.adaptive_claims TABLE MODEL.npy ...
 
 Every method is judged on one balanced list, after fits under each of these protocols:
 
@@ -21,7 +21,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.calibrators import FOLDS, TARGETS, read
+from benchmarks.real_data.calibrators import FOLDS, TARGETS, read
 from evenface.data.held_out_people import with_enough_to_fit
 from evenface.data.records import Pairs
 from evenface.faces.embeddings_file import Embeddings

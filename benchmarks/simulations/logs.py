@@ -1,7 +1,8 @@
-"""Simulated logs of a deployed system, whose true rates are known.
+"""Simulated logs: how often their intervals cover, and a rise is found or imagined.
 
 Users differ in how often they come and in how often they fail, and keep both all year. Whoever
-fails often at first also fails more retries, and gives up after three tries.
+fails often at first also fails more retries, and gives up after three tries. Each year is broken
+down by group and by device, month by month.
 """
 
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
+from evenface.analyses.attempts import Settings
+from evenface.analyses.attempts.rates import run as analyse
 from evenface.data.attempt_table import BY
 
 GROUPS = ["north", "east", "south", "west"]
@@ -96,3 +99,49 @@ class Year:
 
 def _retry_fails(first: np.ndarray) -> np.ndarray:
     return 0.35 + 0.6 * first
+
+
+STEADY = {
+    "steady": Year(),
+    "steady, a few users come and fail most": Year(unevenness=1.3, alike=2),
+    "steady, the mix of groups shifts": Year(shift=6),
+}
+RISING = {
+    "doubled": Year(doubled_from=8),
+    "doubled, one visit a month": Year(doubled_from=8, visits=1),
+    "doubled, a few users come and fail most": Year(doubled_from=8, unevenness=1.3, alike=2),
+}
+FIRST_TWO = ["2026-09-01", "2026-10-01"]
+
+
+def steady(year: Year, years: int, seed: int = 0) -> pd.Series:
+    """Return the share of years that raise nothing, and of intervals that cover."""
+    truth, rows = year.truth().stack(), []
+    for number in range(seed, seed + years):
+        tables = analyse(year.table(number), Settings())
+        rates, drift = tables["attempts"].query("attribute == 'group'"), tables["drift"]
+        rates = rates if year.shift == 1 else rates[rates["group"] != "all"]
+        true = truth[pd.MultiIndex.from_frame(rates[["group", "rate"]])].to_numpy()
+        covers = (rates["value_low"] <= true) & (true <= rates["value_high"])
+        whole = rates["period"] == "all"
+        row = {
+            "nothing raised": not drift["raised"].any(),
+            "ratios cover": ((drift["ratio_low"] <= 1) & (drift["ratio_high"] >= 1)).mean(),
+            "months cover": covers[~whole].mean(),
+        }
+        rows.append(
+            row | covers[whole].groupby(rates["rate"]).mean().add_suffix(" covers").to_dict()
+        )
+    return pd.DataFrame(rows).mean()
+
+
+def rising(year: Year, years: int, seed: int = 0) -> pd.Series:
+    """Return the share of years in which the group of 1,500 users is raised within two months."""
+    rows = []
+    for number in range(seed, seed + years):
+        drift = analyse(year.table(number), Settings())["drift"]
+        raised = drift[(drift["raised"] == 1) & drift["period"].isin(FIRST_TWO)]
+        rates = set(raised["rate"][raised["group"] == GROUPS[1]])
+        rows.append({rate: rate in rates for rate in ("first_rejected", "turned_away")})
+        rows[-1]["either"] = bool(rates - {"attack_accepted"})
+    return pd.DataFrame(rows).mean()

@@ -1,6 +1,6 @@
 """Whether the verdict names a cause that was planted in real photos of arbitrary groups.
 
-    python -m benchmarks.planted_causes /data/cfp-dataset --weights weights --work /tmp/planted
+    python -m benchmarks.real_data.planted_causes data/cfp-dataset --work build/planted
 
 People of Celebrities in Frontal-Profile are dealt at random into groups A and B. Some of A's
 frontal photos give way to a profile, or to a blurred or darkened copy, before faces are detected.
@@ -15,7 +15,6 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageFilter
 
-import benchmarks  # noqa: F401
 import evenface
 from evenface.faces.columns import CONDITIONS
 from evenface.faces.conditions_table import Measured, conditions_table

@@ -1,13 +1,25 @@
-"""Simulated studies without a slip, each as the keywords of `evenface.measure`.
+"""How often the checks of the data raise a false alarm, on simulated studies without a slip.
 
 Scores depend on the two people, as real ones do. The weakest models have an AUROC of about 0.7.
 """
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+import evenface
+from evenface.config.load import check_config
+from evenface.data.formats import read_dataset
+from evenface.data.records import Dataset
+from evenface.data.sheets import sheet_from_frame
+from evenface.errors import InputError
+from evenface.faces.embeddings_file import Embeddings
+from evenface.study import pair_list
+from evenface.study.cosine_checks import check_cosine_thresholds, check_cosines
 
 SCALES = {
     "cosine": lambda z: np.tanh(0.05 + 0.09 * z),
@@ -99,3 +111,54 @@ def embeddings_study(rng: np.random.Generator) -> dict[str, Any]:
         fisher = np.arctanh((unit @ unit.T)[person[:, None] != person])
         keys["thresholds"] = [round(np.tanh(fisher.mean() + rng.uniform(1, 4) * fisher.std()), 3)]
     return keys | {"folds": 2}
+
+
+CLEAN = {"three of scores to one of embeddings": [*[scores_study] * 3, embeddings_study]}
+UNNAMED = {"paths alone": ["path_a", "path_b"], "neither paths nor identities": []}
+
+
+def checked(table: pd.DataFrame, embeddings: np.ndarray | None = None, **keys: Any) -> Dataset:
+    """Take a study through its reader and every doubt, as far as the scores."""
+    sources: dict[str, Any] = {"pairs": sheet_from_frame(table, "the table")}
+    if embeddings is not None:
+        sources = {"table": sources["pairs"], "embeddings": embeddings}
+    keys |= {key: key for key in sources}
+    keys["format"] = "scores" if embeddings is None else "embeddings"
+    settings = replace(check_config({"datasets": {"d": keys}}).datasets["d"], **sources)
+    dataset = read_dataset(settings)
+    if embeddings is not None:
+        photos = pd.DataFrame(dataset.labels(), dtype="str").assign(status="ok")
+        cap, impostors = settings.max_genuine_per_identity, settings.impostors
+        pairs = pair_list.generated(photos, settings.folds, 0, cap, impostors).pairs
+        listed = pair_list.scored(pairs, Embeddings.of([*photos["path"]], embeddings, {}), True)
+        check_cosines(listed, settings.confirm)
+        check_cosine_thresholds(listed, settings.thresholds, settings.confirm)
+    return dataset
+
+
+def false_alarms(kinds: Sequence[Callable], studies: int, seed: int = 0) -> pd.Series:
+    """Print each study that stops, or that loses a pair as a repeat, and return their number."""
+    alarms = []
+    for number in range(seed, seed + studies):
+        study = kinds[number % len(kinds)](np.random.default_rng(number))
+        try:
+            pairs = checked(**study).pairs
+        except InputError as error:
+            alarms.append(f"{number}: {error}")
+        else:
+            if pairs and len(pairs) < len(study["table"]):
+                alarms.append(f"{number}: {len(study['table']) - len(pairs)} pairs were left out.")
+    print(*alarms, sep="\n")
+    return pd.Series({"false alarms": len(alarms)})
+
+
+def called_biased(columns: list[str], studies: int, seed: int = 0) -> pd.Series:
+    """Audit two groups from one distribution, with all their pairs or a sample of the impostors."""
+    keys, named = {"target_fmr": [0.01], "calibrators": [], "resamples": 100, "folds": 2}, []
+    for number in range(seed, seed + studies):
+        rng = np.random.default_rng(number)
+        people, impostors = ((15, None), (30, None), (60, 3000), (200, 3000))[number % 4]
+        table = pd.concat(group_of_scores(rng, name, people, 4, 3.5, impostors) for name in "ab")
+        result = evenface.measure(table[["score", "same", "group", *columns]], **keys)
+        named.append(bool(result.summary["answers"]["named"]))
+    return pd.Series({"a group is named": np.mean(named)})

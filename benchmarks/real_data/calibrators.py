@@ -1,4 +1,4 @@
-"""Every calibrator on several models' embeddings: `python -m benchmarks.calibrators`.
+"""Every calibrator on several models' embeddings: `python -m benchmarks.real_data.calibrators`.
 
 Each seed deals the people into four folds, and every figure is of held-out pairs, counted as the
 audit counts them with `population: people`. Each run is added to the file `--runs` and never made

@@ -1,13 +1,10 @@
-"""How often the intervals of a search cover, and its saved thresholds hold, on simulated people.
+"""How often the intervals of a search cover, and its saved thresholds hold."""
 
-`python -m benchmarks.search_coverage [intervals | thresholds] [--studies N]`
-"""
-
-import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 
 from evenface.analyses import shipping_settings
 from evenface.faces.embeddings_file import Embeddings
@@ -24,13 +21,14 @@ SETTINGS = {
     "400 people, 2 to 18 photos": (Kind(photos=(2, 18)), 400, [30, 200], 0.02),
     "200 people, a few like many": (Kind(common=0.4), 200, [10, 100], 0.05),
 }
+CALIBRATORS = {name: name for name in ("beta", "ac_linear")}
 
 
-def intervals(studies: int) -> None:
-    for name, (kind, *study) in SETTINGS.items():
-        found, named = coverage(kind, Population(kind, 18_000), studies, *study)
-        print(f"\n{name}\n{found.groupby('rate').agg(['min', 'max']).round(3)}")
-        print(f"Studies that name a group: {named.to_dict()}", flush=True)
+def intervals(setting: tuple, studies: int, seed: int = 0) -> pd.Series:
+    """Return each rate's least and greatest coverage and width, and how often a group is named."""
+    kind, *study = setting
+    rates, named = coverage(kind, Population(kind, 18_000), studies, *study, first_seed=seed)
+    return pd.concat([rates.groupby("rate").agg(["min", "max"]).stack([0, 1]), named])
 
 
 def ship(name, table, vectors, search, path) -> None:
@@ -49,29 +47,16 @@ def ship(name, table, vectors, search, path) -> None:
     shipping.ship(fit, study, path, model={}, confidence=0.95, failed_scores=(), analyses=analyses)
 
 
-def thresholds(studies: int) -> None:
+def thresholds(calibrator: str, studies: int, seed: int = 0) -> pd.DataFrame:
+    """Return for each size of gallery the thresholds saved, those that hold, and FPIR / target."""
     kind, target, sizes = Kind(), 0.05, [50, 400]
-    population, names = Population(kind, 5000, kept=0.03), ["beta", "ac_linear"]
+    population, rows = Population(kind, 5000, kept=0.03), []
     search = {"gallery_sizes": sizes, "target_fpir": [target]}
-    found: dict[tuple[str, int], list[float]] = {(n, size): [] for n in names for size in sizes}
     with TemporaryDirectory() as folder:
-        for seed in range(studies):
-            table, vectors = kind.draw(seed, 480)
-            for name in names:
-                ship(name, table, vectors, search, Path(folder, name))
-                for size, fpir in fpirs_of_saved(Path(folder, name), population).items():
-                    found[name, size].append(fpir / target)
-    for (name, size), own in found.items():
-        held = own and f"{sum(x <= 1 for x in own)} of {len(own)} hold ({np.median(own):.2f})"
-        print(f"{name}, gallery of {size}: {held or 'all withheld'}")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["intervals", "thresholds"])
-    parser.add_argument("--studies", type=int)
-    asked = parser.parse_args()
-    if asked.part != "thresholds":
-        intervals(asked.studies or 400)
-    if asked.part != "intervals":
-        thresholds(asked.studies or 100)
+        for number in range(seed, seed + studies):
+            ship(calibrator, *kind.draw(number, 480), search, Path(folder, calibrator))
+            rows.append(fpirs_of_saved(Path(folder, calibrator), population))
+    ratios = pd.DataFrame(rows, columns=sizes, dtype=float) / target
+    return pd.DataFrame(
+        {"saved": ratios.count(), "hold": (ratios <= 1).sum(), "median": ratios.median()}
+    )

@@ -16,11 +16,8 @@ import pandas as pd
 from evenface.analyses import Analysis, asked_for, precheck, shipping_settings
 from evenface.calibrators.catalogue import CUSTOM, entry_of
 from evenface.calibrators.production import ShippedCalibrator
-from evenface.callers.forecast import check_place, sampling_note
 from evenface.callers.keywords import as_model, model_keywords
-from evenface.callers.scores import called_scores
 from evenface.callers.settings import Caller, kind_of
-from evenface.callers.vectors import called_vectors
 from evenface.config.dataset_checks import with_usable_calibrators
 from evenface.config.datasets import keys_of_analyses
 from evenface.config.load import check_config, schema
@@ -239,6 +236,10 @@ class Measurement:
     def _called_for(
         self, dataset: Dataset, caller: Caller
     ) -> tuple[pair_list.Paired, Embeddings | None]:
+        from evenface.callers.forecast import check_place, sampling_note
+        from evenface.callers.scores import called_scores
+        from evenface.callers.vectors import called_vectors
+
         settings, seed, model = self._settings, self._config.seed, self._called
         assert model is not None
         check_place(model)
@@ -294,7 +295,7 @@ class Measurement:
             accounts=paired.accounts,
             all_listed=paired.pairs,
             embeddings=embeddings,
-            columns=pd.DataFrame(user_columns(dataset, settings)),
+            columns=pair_list.frame_of_text(user_columns(dataset, settings)),
             breakdown_settings=BreakdownSettings.of(settings),
         )
 

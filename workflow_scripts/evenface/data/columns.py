@@ -39,11 +39,8 @@ class Column(Sequence[Value]):
     @staticmethod
     def coded(distinct: Sequence[Other], codes: np.ndarray) -> "Column[Other]":
         """Return a column from distinct values in any order, of which some may not occur."""
-        first = _first_rows(codes, len(distinct))
-        order = np.argsort(first)[: np.count_nonzero(first < len(codes))]
-        renumbered = np.empty(len(distinct), np.intp)
-        renumbered[order] = np.arange(len(order))
-        return Column([*map(distinct.__getitem__, order.tolist())], renumbered[codes])
+        first, renumbered = _in_order_of_rows(codes, len(distinct))
+        return Column([*map(distinct.__getitem__, codes[first].tolist())], renumbered)
 
     @staticmethod
     def zipped(*columns: "Column[Any] | np.ndarray") -> "Column[tuple[Any, ...]]":
@@ -51,14 +48,15 @@ class Column(Sequence[Value]):
         parts = [part if isinstance(part, Column) else _of_array(part) for part in columns]
         codes, count = parts[0].codes, len(parts[0].distinct)
         for part in parts[1:]:
+            if count * len(part.distinct) > len(codes) and _follows_from(part.codes, codes, count):
+                continue  # as a photo's identity follows from its path, which spares a sort
             codes, count = codes * len(part.distinct) + part.codes, count * len(part.distinct)
             if count > len(codes):
                 occurring, codes = np.unique(codes, return_inverse=True)
                 count = len(occurring)
-        combined = Column.coded(range(count), codes)
-        first = combined.first_rows()
+        first, codes = _in_order_of_rows(codes, count)
         cells = (map(part.distinct.__getitem__, part.codes[first].tolist()) for part in parts)
-        return Column([*zip(*cells, strict=True)], combined.codes)
+        return Column([*zip(*cells, strict=True)], codes)
 
     def map(self, function: Callable[[Value], Other]) -> "Column[Other]":
         """Return the column of `function`'s results. It is called once for each distinct value."""
@@ -145,6 +143,22 @@ def _first_rows(codes: np.ndarray, count: int) -> np.ndarray:
     first = np.full(count, len(codes))
     np.minimum.at(first, codes, np.arange(len(codes)))
     return first
+
+
+def _in_order_of_rows(codes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows in which a code is new, and the codes numbered in that order."""
+    first = _first_rows(codes, count)
+    first = np.sort(first[first < len(codes)])
+    renumbered = np.empty(count, np.intp)
+    renumbered[codes[first]] = np.arange(len(first))
+    return first, renumbered[codes]
+
+
+def _follows_from(values: np.ndarray, codes: np.ndarray, count: int) -> bool:
+    """Tell whether rows with one code always have one value."""
+    of_code = np.empty(count, values.dtype)
+    of_code[codes] = values
+    return np.array_equal(of_code[codes], values)
 
 
 def _of_array(numbers: np.ndarray) -> Column[Any]:

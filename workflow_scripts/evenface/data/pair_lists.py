@@ -3,7 +3,6 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 
@@ -35,7 +34,7 @@ def with_folds(pairs: Pairs, folds: int, seed: int) -> tuple[Pairs, str]:
         paths = np.sort(pairs.paths.ranks().reshape(2, -1), axis=0)
         keys = np.stack([strata.ranks(), np.nan_to_num(pairs.score), *paths])
         fold[rest] = deal(keys[:, rest], folds, seed)
-    split = replace(pairs, fold=fold)
+    split = pairs.in_folds(fold)
     start = f"The list has no folds, and was split into {folds}"
     if len(rest) == len(pairs):
         return split, f"{start} by pair, as it names no identities."

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple, overload
@@ -118,6 +119,12 @@ class Pairs(Sequence[Pair]):
         a, b = self.identities.codes.reshape(2, -1)
         unnamed = self.identity_a.holds("") | self.identity_b.holds("")
         return np.flatnonzero(((a == b) != self.same) & ~unnamed)
+
+    def in_folds(self, fold: np.ndarray) -> "Pairs":
+        """Return the list with other folds. What was derived from its labels is kept."""
+        pairs = copy(self)
+        vars(pairs)["fold"] = fold
+        return pairs
 
     def turned(self, mask: np.ndarray) -> "Pairs":
         """Return the list with the two sides of some pairs exchanged."""

@@ -59,7 +59,8 @@ def names(sheet: Sheet, column: str) -> Column[str]:
         return spaced if keeps_width else in_usual_width(spaced)
 
     together = "".join(sheet.cells[column].distinct)
-    is_tidy = together.isprintable() and "  " not in together and not OTHER_WIDTH.search(together)
+    one_width = together.isascii() or not OTHER_WIDTH.search(together)
+    is_tidy = together.isprintable() and "  " not in together and one_width
     return sheet.cells[column] if is_tidy else sheet.converted(column, name)
 
 

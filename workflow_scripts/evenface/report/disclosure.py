@@ -191,8 +191,9 @@ class _Table:
         values, people = Column.zipped(*map(self._labels, names)), self._people
         rows = np.arange(len(values))
         across = np.roll(rows, len(rows) // 2 if self._of_pairs else 0)
-        partners = people[np.where(values.codes == values.codes[across], across, rows)]
-        has_names, alone = ~(people.holds("") | partners.holds("")), people.equals(partners)
+        partner = np.where(values.codes == values.codes[across], across, rows)
+        blank = people.holds("")
+        has_names, alone = ~(blank | blank[partner]), people.codes == people.codes[partner]
         named = values[has_names].counts()
         by_value = {
             cell: _Holders(0, named[cell], n - named[cell]) for cell, n in values.counts().items()
@@ -200,8 +201,8 @@ class _Table:
         counted: dict[tuple[str, ...], set[str]] = defaultdict(set)
         wanting = set(named)  # no test asks for more than FEWEST_AMONG_RARE
         for kind in alone, ~alone:
-            asked = kind & has_names & values.where(wanting.__contains__)
-            sides = Column.zipped(values[asked], people[asked], partners[asked])
+            asked = np.flatnonzero(kind & has_names & values.where(wanting.__contains__))
+            sides = Column.zipped(values[asked], people[asked], people[partner[asked]])
             for value, person, other in sides.distinct:
                 if value in wanting:
                     both = {person.casefold(), other.casefold()}

@@ -66,7 +66,8 @@ def by_sides(
         assert probe is not None
         parts.append(probe)
     kind = pd.DataFrame(dict(enumerate(parts))).groupby([*range(len(parts))]).ngroup().to_numpy()
-    example = np.unique(kind, return_index=True)[1]
+    example = np.empty(kind.max(initial=-1) + 1, np.intp)
+    example[kind] = np.arange(len(kind))  # any photo of a kind will do
     taken = []
     for values, side in columns:
         side_a, side_b = np.meshgrid(*[values.codes[example].astype(int)] * 2, indexing="ij")

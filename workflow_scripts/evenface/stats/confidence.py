@@ -8,7 +8,6 @@ it for surveys.
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from evenface.stats.breakdowns import GROUP
@@ -59,6 +58,7 @@ def pairs_needed(fmr: float, confidence: float) -> float:
 
 def allowed_rate(fmr: float, trials: float, confidence: float) -> float:
     """Return the highest observed rate whose upper bound is `fmr`. `trials` must be enough."""
+    from scipy.optimize import brentq  # slow to import, and only a saved threshold needs it
 
     def excess(errors: float) -> float:
         return betaincinv(errors + 1, trials - errors, confidence) - fmr

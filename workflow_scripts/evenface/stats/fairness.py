@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from evenface.stats.rates import Weights, share
+from evenface.stats.rates import Weights, rising, share
 
 SMALLEST_IMPROVEMENT = 1e-12
 """An AUROC that rises by less than this has only been rounded differently."""
@@ -102,9 +102,9 @@ def auc_fpr(
 
     Ties count half, so that with one group this is 1 - AUROC. `weights` are the impostors'.
     """
-    order = np.argsort(impostor)
-    thresholds, weights = impostor[order], None if weights is None else weights[order]
-    groups = [np.sort(genuine) for genuine in genuine_by_group if genuine.size]
+    thresholds = rising(impostor)
+    weights = None if weights is None else weights[np.argsort(impostor)]
+    groups = [rising(genuine) for genuine in genuine_by_group if genuine.size]
     if not (groups and thresholds.size):
         return np.nan
     highest = np.zeros(thresholds.size)
@@ -112,7 +112,7 @@ def auc_fpr(
         # The FNMR rises by half a pair on reaching each genuine score, and again on passing it.
         reached = thresholds.searchsorted(genuine, "left")
         passed = thresholds.searchsorted(genuine, "right")
-        steps = np.sort(np.concatenate([reached, passed]))
+        steps = np.sort(np.concatenate([reached, passed]), kind="stable")
         lengths = np.diff(steps, prepend=0, append=thresholds.size)
         fnmr = np.repeat(np.arange(steps.size + 1) / steps.size, lengths)
         np.maximum(highest, fnmr, out=highest)
@@ -123,7 +123,8 @@ def auc_fnr(
     genuine: np.ndarray, impostor_by_group: Sequence[np.ndarray], weights: Weights = None
 ) -> float:
     """Return the mean, over genuine scores as thresholds, of the highest group FMR."""
-    return auc_fpr(-genuine, [-impostor for impostor in impostor_by_group], weights)
+    mirrored = [-impostor[::-1] for impostor in impostor_by_group]
+    return auc_fpr(-genuine[::-1], mirrored, None if weights is None else weights[::-1])
 
 
 def levelling_down(baseline_aurocs: np.ndarray, aurocs: np.ndarray) -> tuple[float, float]:

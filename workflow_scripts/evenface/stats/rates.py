@@ -69,10 +69,15 @@ def fnmr(genuine_scores: ArrayLike, threshold: float, weights: Weights = None) -
     return float(np.average(scores <= threshold, weights=weights))
 
 
+def rising(scores: np.ndarray) -> np.ndarray:
+    """Return the scores sorted. Whoever measures them many times can sort them once, beforehand."""
+    return scores if (scores[1:] >= scores[:-1]).all() else np.sort(scores)
+
+
 def by_class(scores: ArrayLike, same: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Return the impostor scores and the genuine scores, each in rising order."""
     values, genuine = np.asarray(scores, dtype=np.float64), np.asarray(same, dtype=bool)
-    return np.sort(values[~genuine]), np.sort(values[genuine])
+    return rising(values[~genuine]), rising(values[genuine])
 
 
 def weights_by_class(
@@ -113,10 +118,13 @@ def error_counts(
 
     The arguments are as `by_class` and `weights_by_class` give them.
     """
-    thresholds = np.unique(np.concatenate([[-np.inf], impostor, genuine]))
-    rejected = _sum_of_first(impostor.searchsorted(thresholds, "right"), weights[0])
-    false_non_matches = _sum_of_first(genuine.searchsorted(thresholds, "right"), weights[1])
-    return thresholds, rejected[-1] - rejected, false_non_matches
+    scores = np.concatenate([[-np.inf], impostor, genuine])
+    order = np.argsort(scores, kind="stable")  # which only has to merge the two
+    scores = scores[order]
+    last = np.flatnonzero(np.append(scores[1:] != scores[:-1], True))
+    of_genuine = np.cumsum(order > impostor.size)[last]
+    rejected = _sum_of_first(last - of_genuine, weights[0])
+    return scores[last], rejected[-1] - rejected, _sum_of_first(of_genuine, weights[1])
 
 
 def eer(scores: ArrayLike, same: ArrayLike, weights: Weights = None) -> float:
@@ -127,8 +135,8 @@ def eer(scores: ArrayLike, same: ArrayLike, weights: Weights = None) -> float:
     _, false_matches, false_non_matches = error_counts(
         impostor, genuine, weights_by_class(scores, same, weights)
     )
-    rising, falling = false_non_matches / false_non_matches[-1], false_matches / false_matches[0]
-    return float(np.interp(0, rising - falling, rising))
+    fnmrs, fmrs = false_non_matches / false_non_matches[-1], false_matches / false_matches[0]
+    return float(np.interp(0, fnmrs - fmrs, fnmrs))
 
 
 def most_accurate_threshold(scores: ArrayLike, same: ArrayLike, weights: Weights = None) -> float:

@@ -212,7 +212,7 @@ class Sweep:
         """
         breakdown, person = self._breakdowns[name], self._people.person
         rows = np.arange(len(person))
-        held = np.unique(person * len(breakdown.names) + breakdown.cells(rows, rows))
+        held = pd.unique(person * len(breakdown.names) + breakdown.cells(rows, rows))
         holders = np.bincount(held % len(breakdown.names), minlength=len(breakdown.names))
         impostor = counts.impostor[name]
         spread = 2 * impostor.pairs_by_person().max(axis=1) < impostor.represented()

@@ -79,14 +79,15 @@ def _draw(strata: np.ndarray, resamples: int, random: np.random.Generator) -> np
 
 def auroc_estimate(resamples: Resamples, score: np.ndarray) -> Estimate:
     """Resample DeLong's placement values, which give AUROC to first order with no new sort."""
-    pairs, within = resamples.pairs, np.empty(score.size)
-    for rows in pairs.members[1:]:
+    pairs, (within, overall) = resamples.pairs, np.empty((2, score.size))
+    ranked = pairs.ranked(score)
+    for rows in ranked[1:]:
         within[rows] = _placements(score[rows], pairs.same[rows], None)  # one weight a class
+    rows = ranked[0]
+    overall[rows] = _placements(score[rows], pairs.same[rows], pairs.weights(rows))
     totals = resamples.totals(within)
-    totals[:, 0] = resamples.totals(_placements(score, pairs.same, pairs.weight))[:, 0]
-    value = np.array(
-        [auroc(score[rows], pairs.same[rows], pairs.weights(rows)) for rows in pairs.members]
-    )
+    totals[:, 0] = resamples.totals(overall)[:, 0]
+    value = np.array([auroc(score[rows], pairs.same[rows], pairs.weights(rows)) for rows in ranked])
     replicates = share(totals, resamples.counts).sum(axis=0) - value[:, None]
     return Estimate(
         value, replicates, pairs.counts.prod(axis=0), pairs.effective_people.min(axis=0)
@@ -94,10 +95,9 @@ def auroc_estimate(resamples: Resamples, score: np.ndarray) -> Estimate:
 
 
 def _placements(score: np.ndarray, same: np.ndarray, weights: Weights) -> np.ndarray:
-    """Return, for each pair, the share of the other class that it is rightly ranked against."""
+    """Return, for rising scores, the share of the other class that each is on the right side of."""
     placements = np.zeros(score.size)
-    order = np.argsort(score)
-    impostor, genuine = order[~same[order]], order[same[order]]
+    impostor, genuine = np.flatnonzero(~same), np.flatnonzero(same)
     if impostor.size and genuine.size:
         for rows, others in (genuine, impostor), (impostor, genuine):
             of_others = None if weights is None else weights[others]

@@ -1,5 +1,6 @@
 """From a data set's labels to its scored pairs, with an account of those that are lost."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from evenface.calibrators.features import cosines
 from evenface.data.balanced_pairs import COLUMNS, make_pairs
+from evenface.data.columns import Column
 from evenface.data.folds import assign_folds
 from evenface.data.pair_accounts import account_for_list, account_for_pairs
 from evenface.data.records import LABELS, Pairs
@@ -50,10 +52,14 @@ def generated(photos: pd.DataFrame, folds: int, seed: int, cap: int, impostors: 
 
 def as_frame(pairs: Pairs) -> pd.DataFrame:
     """Return a data set's own list, as `given` takes it."""
-    labels = {name: getattr(pairs, name) for name in LABELS}
-    texts = {name: pd.array(of.distinct, "str").take(of.codes) for name, of in labels.items()}
-    return pd.DataFrame(texts).assign(
-        same=pairs.same.astype(int), fold=pairs.fold, score=pairs.score
+    labels = frame_of_text({name: getattr(pairs, name) for name in LABELS})
+    return labels.assign(same=pairs.same.astype(int), fold=pairs.fold, score=pairs.score)
+
+
+def frame_of_text(columns: Mapping[str, Column[str]]) -> pd.DataFrame:
+    """Return columns as a data frame, without making a Python string for each cell."""
+    return pd.DataFrame(
+        {name: pd.array(of.distinct, "str").take(of.codes) for name, of in columns.items()}
     )
 
 

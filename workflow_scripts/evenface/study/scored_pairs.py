@@ -29,6 +29,7 @@ class ScoredPairs:
     Attributes:
         score, same, fold: one value a pair. Folds count from 0.
         weight: for a matcher's pairs, `balanced_weights`; else None.
+        by_score: the pairs' positions, by rising `score`.
         groups: the names, `all` first.
         compared: by group, whether it enters gaps and worst-group figures.
         members: by group, the positions of its pairs.
@@ -45,6 +46,7 @@ class ScoredPairs:
     def __init__(self, table: pd.DataFrame) -> None:
         _check(table)
         self.score = table["score"].to_numpy(dtype=np.float64)
+        self.by_score = np.argsort(self.score)
         self.same = table["same"].to_numpy(dtype=bool)
         self.fold = table["fold"].to_numpy(dtype=np.int64) - 1
         self.folds = int(self.fold.max()) + 1
@@ -73,6 +75,14 @@ class ScoredPairs:
     def weights(self, rows: np.ndarray | slice) -> Weights:
         """Return the weights of these pairs, if they have any."""
         return None if self.weight is None else self.weight[rows]
+
+    def ranked(self, score: np.ndarray) -> list[np.ndarray]:
+        """Return `members` in the order of these scores, which spares each measure its sort."""
+        order = self.by_score
+        if (np.diff(score[order]) < 0).any():
+            order = np.argsort(score)
+        group = self.block[order] // 2
+        return [order, *(order[group == code] for code in range(len(self.groups) - 1))]
 
     def count(self, score: np.ndarray, targets: Sequence[float]) -> Counts:
         """Return the rate table of these scores, at the pooled threshold for each target."""
@@ -114,7 +124,10 @@ class ScoredPairs:
 
         sides = person.reshape(2, -1)
         self.identities = np.array(
-            [np.count_nonzero(np.unique(sides[:, rows]) >= 0) or np.nan for rows in self.members]
+            [
+                np.count_nonzero(pd.unique(sides[:, rows].ravel()) >= 0) or np.nan
+                for rows in self.members
+            ]
         )
         blank = sides < 0
         has_blank = blank.any(axis=0)

@@ -16,7 +16,7 @@ from evenface.stats.breakdowns import GROUP, Breakdown, by_value
 from evenface.stats.counting import Counts, DecisionThreshold, Watch, count, points_and_neighbours
 from evenface.stats.direction import signed
 from evenface.stats.people import People
-from evenface.stats.population import group_shares
+from evenface.stats.population import PAIRS, group_shares
 from evenface.stats.sources import PairSource
 from evenface.study import attributes, every_pair
 from evenface.study.impostor_sampling import HeldOutImpostors, pairs_wanted
@@ -205,6 +205,8 @@ class Study:
 
     def shares(self, source: PairSource) -> dict[str, float] | None:
         """Return each group's weight in everyone's FMR, as `population` says."""
+        if self.counting.population == PAIRS:
+            return None
         # A sample may miss people, the more so the larger their group is.
         faces = self.photos if is_sample(self.listed) and len(self.photos) else self.faces
         faces = faces[faces["role"] != NEITHER] if "role" in faces else faces

@@ -115,7 +115,7 @@ def without(suspects: pd.DataFrame, faces: pd.DataFrame, breakdown: Breakdown) -
     usual = np.arange(len(faces)) if breakdown.kinds is None else breakdown.kinds
     suspect = np.where(has_two_names, person + 1, 0)
     key = (2 * usual.astype(np.int64) + odd) * (len(names) + 1) + suspect
-    kinds = np.unique(key, return_inverse=True)[1]
+    kinds = pd.factorize(key, sort=True)[0]
     return Breakdown(breakdown.names, cells, kinds, of_groups=True)
 
 

@@ -54,12 +54,13 @@ class TopErrors:
         parts = []
         for same, kind in enumerate(KINDS):
             # Each error was counted for two photos: one person's, if the pair is genuine.
-            counted = self._faces[["group", "identity"]].assign(errors=self._errors[same])
+            errors = self._errors[same]
+            counted = self._faces[["group", "identity"]].assign(errors=errors)[errors > 0]
             table = counted.groupby(["group", "identity"], as_index=False)["errors"].sum()
             table["errors"] = -(-table["errors"] // (1 + same))
             total = table.groupby("group")["errors"].transform("sum") / (2 - same)
             table = table.assign(kind=kind, share=(table["errors"] / total).clip(upper=1))
-            table = table[(table["errors"] > 0) & (table["identity"] != "")]
+            table = table[table["identity"] != ""]
             ranked = table.sort_values(["group", "errors"], ascending=[True, False], kind="stable")
             parts.append(ranked.groupby("group").head(LONGEST_LIST)[ERROR_IDENTITIES.names])
         return pd.concat(parts, ignore_index=True)

@@ -24,6 +24,8 @@ class HeldOut:
 
     score: np.ndarray
     """The logit, or the raw score."""
+    ranked: list[np.ndarray]
+    """By group, the positions of its pairs by rising `score`."""
     log_likelihood_ratio: np.ndarray | None
     """The logit less the log odds of the other folds' pairs. None for a raw score."""
     errors: np.ndarray
@@ -40,19 +42,22 @@ def hold_out(pairs: ScoredPairs, logits: np.ndarray | None, targets: Sequence[fl
     size = pairs.same.size
     score, prior = np.empty(size), np.empty(size)
     thresholds = np.empty((1 + len(targets), pairs.folds))
+    order = pairs.by_score
+    fold_in_order = pairs.fold[order]
     for fold in np.unique(pairs.fold):
         row = pairs.score if logits is None else logits[fold]
-        inside = pairs.fold == fold
-        others, same = row[~inside], pairs.same[~inside]
-        impostor, weights = others[~same], pairs.weights(~inside & ~pairs.same)
+        inside, outside = pairs.fold == fold, order[fold_in_order != fold]
+        others, same = row[outside], pairs.same[outside]
+        impostor, weights = others[~same], pairs.weights(outside[~same])
         score[inside] = row[inside]
-        by_class = np.bincount(same, pairs.weights(~inside), minlength=2)
+        by_class = np.bincount(same, pairs.weights(outside), minlength=2)
         prior[inside] = np.log(by_class[GENUINE] / by_class[IMPOSTOR]) if by_class.all() else np.nan
-        thresholds[0, fold] = most_accurate_threshold(others, same, pairs.weights(~inside))
+        thresholds[0, fold] = most_accurate_threshold(others, same, pairs.weights(outside))
         thresholds[1:, fold] = [threshold_at_fmr(impostor, target, weights) for target in targets]
     errors, *deployed = errors_at(score, pairs.same, thresholds[:, pairs.fold])
     return HeldOut(
         score=score,
+        ranked=pairs.ranked(score),
         log_likelihood_ratio=None if logits is None else score - prior,
         errors=errors,
         deployed_errors=dict(zip(targets, deployed, strict=True)),
@@ -66,7 +71,7 @@ def errors_at(score: np.ndarray, same: np.ndarray, threshold: np.ndarray | float
 
 def measure(pairs: ScoredPairs, held: HeldOut, fold: int | None = None) -> Measures:
     """Measure one fold, or all pairs pooled."""
-    members = pairs.members
+    members = held.ranked
     if fold is not None:
         members = [rows[pairs.fold[rows] == fold] for rows in members]
     impostor_rows = [rows[~pairs.same[rows]] for rows in members]
@@ -95,6 +100,7 @@ def measure(pairs: ScoredPairs, held: HeldOut, fold: int | None = None) -> Measu
         "eer": by_group(rates.eer, held.score),
     }
     if held.log_likelihood_ratio is not None:
+        members = [np.sort(rows) for rows in members]  # these sums run in the list's order
         probability = expit(held.score)
         each["log_loss"] = by_group(calibration_error.log_loss, held.score)
         each["brier"] = by_group(calibration_error.brier, probability)

@@ -112,6 +112,10 @@ class Pairs(Sequence[Pair]):
 
     def labels(self) -> Counter[tuple[str, str]]:
         """Count the sides that have each (identity, group)."""
+        return self._labels.copy()
+
+    @cached_property
+    def _labels(self) -> Counter[tuple[str, str]]:
         return Column.zipped(self.identities, self.groups).counts()
 
     def contradictions(self) -> np.ndarray:

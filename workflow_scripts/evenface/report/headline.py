@@ -110,14 +110,15 @@ def pair_disparities(results: Results, point: OperatingPoint) -> list[Disparity]
             continue
         for rate, kind in PAIR_ERRORS.items():
             rates = rates_by_group(points, rate, f"{rate}_supported")
-            standing = _standings(results, point, attribute, rate)
+            standing = _standings(results, point, attribute, rate, points)
             pairs, sides = points[PAIRS[rate]], results.sides(attribute)
             disparities.append(Disparity.of(kind, rates, pairs, standing, attribute, sides))
     return disparities
 
 
-def _standings(results: Results, point: OperatingPoint, attribute: str, rate: str) -> pd.Series:
-    points = results.points(RAW, point, attribute)
+def _standings(
+    results: Results, point: OperatingPoint, attribute: str, rate: str, points: pd.DataFrame
+) -> pd.Series:
     if (column := f"{rate}_standing") in points:
         return points[column]
     # Before format version 5, the tables told only of the highest group that is above another.

@@ -110,10 +110,11 @@ class Tally:
 
     def _add_block(self, layer: int, block: Block, weights: np.ndarray | None) -> None:
         rows = self._counted.shape[1]
-        cells = self._breakdown.cells(block.a, block.b).astype(np.intp) % rows
-        self._counted[layer] += np.bincount(cells, minlength=rows)
-        self._totals[layer] += np.bincount(cells, weights, rows)
-        two = self._people.person[block.a] != self._people.person[block.b]
+        cells = self._breakdown.cells(block.a, block.b).astype(np.intp)
+        cells[cells < 0] = rows - 1
+        self._counted[layer] += (counted := np.bincount(cells, minlength=rows))
+        self._totals[layer] += counted if weights is None else np.bincount(cells, weights, rows)
+        two = np.flatnonzero(self._people.person[block.a] != self._people.person[block.b])
         self._credit(layer, cells, block.a, 1.0 if weights is None else weights)
         self._credit(layer, cells[two], block.b[two], 1.0 if weights is None else weights[two])
 
@@ -123,7 +124,7 @@ class Tally:
         places = cells * self._people.columns + self._people.column[photos]
         np.add.at(self._by_person[layer].ravel(), places, amounts)
         if layer == 0 and self._seen.size:
-            self._seen[cells, self._people.person[photos]] = True
+            self._seen.ravel()[cells * self._seen.shape[1] + self._people.person[photos]] = True
 
     def _add_partners(self, side: np.ndarray, other_side: np.ndarray, weight: float) -> None:
         """Count the impostor pairs of each photo of `side` with the photos of `other_side`.

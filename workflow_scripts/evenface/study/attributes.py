@@ -1,7 +1,7 @@
 """From the columns of a study, the user's or measured, to numbers, labels and breakdowns."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -73,6 +73,7 @@ def of_the_two(
 def breakdown(
     attribute: str,
     columns: Mapping[str, pd.Series],
+    labels_of: Callable[[str], pd.Categorical],
     breakdown_settings: BreakdownSettings,
     rows: np.ndarray,
     probe: np.ndarray | None,
@@ -83,14 +84,12 @@ def breakdown(
         parts = [
             of_the_two(column, name, breakdown_settings, rows)
             if sides.get(name) in OF_THE_TWO
-            else breakdown(name, {name: column}, breakdown_settings, rows, probe)
+            else breakdown(name, {name: column}, labels_of, breakdown_settings, rows, probe)
             for name, column in columns.items()
         ]
         check_value_count(attribute, math.prod(len(part.names) - 2 for part in parts))
         return crossed(parts)
-    every = pd.DataFrame(
-        {name: labels(column, name, breakdown_settings) for name, column in columns.items()}
-    )
+    every = pd.DataFrame({name: labels_of(name) for name in columns})
     values = [" ".join(row) for row in every.dropna().drop_duplicates().itertuples(index=False)]
     check_value_count(attribute, len(values))
     sided = [(every[name].array[rows], sides.get(name, BOTH)) for name in every]

@@ -91,8 +91,10 @@ class Study:
         """
         if self.generated:
             return self.embedded
-        sides, roles = sides_of(self.listed)[0], np.repeat([ENROLMENT, PROBE], len(self.listed))
-        return sides.assign(role=roles) if self.counting.roles else sides
+        sides = sides_of(self.listed)[0]
+        if self.counting.roles:
+            sides["role"] = np.repeat([ENROLMENT, PROBE], len(self.listed))
+        return sides
 
     @cached_property
     def conditions(self) -> pd.DataFrame | None:
@@ -129,10 +131,23 @@ class Study:
 
     def by_attribute(self, name: str) -> Breakdown:
         """Return the breakdown by one entry of `report_by`."""
-        columns = {
-            column: self.column(column) for column in self.breakdown_settings.report_by[name]
-        }
-        return attributes.breakdown(name, columns, self.breakdown_settings, self.rows, self.probes)
+        return self.breakdown(name, self.rows, self.probes)
+
+    def breakdown(self, name: str, rows: np.ndarray, probes: np.ndarray | None) -> Breakdown:
+        """Return the same for other faces, which are at these rows of `columns`."""
+        settings = self.breakdown_settings
+        columns = {column: self.column(column) for column in settings.report_by[name]}
+        return attributes.breakdown(name, columns, self.labels, settings, rows, probes)
+
+    def labels(self, name: str) -> pd.Categorical:
+        """Return a `column` as the results name its values."""
+        if name not in self._labels:
+            self._labels[name] = attributes.labels(self.column(name), name, self.breakdown_settings)
+        return self._labels[name]
+
+    @cached_property
+    def _labels(self) -> dict[str, pd.Categorical]:
+        return {}
 
     def column(self, name: str) -> pd.Series:
         """Return a column of the user's, as text, or else what was measured under that name.

@@ -13,7 +13,6 @@ from evenface.data.roles import NEITHER, PROBE
 from evenface.stats import intervals, support
 from evenface.stats.breakdowns import GROUP, Breakdown, by_value
 from evenface.stats.people import People, effective_people
-from evenface.study import attributes
 from evenface.study.listed_pairs import people_of_sides, rows_of_sides, sides_of
 from evenface.study.study import Study
 from evenface.util.groups import ALL
@@ -47,11 +46,7 @@ def failure_table(study: Study) -> pd.DataFrame:
         weight = np.asarray(listed.get("weight", once))
         attempts = Attempts(np.arange(size), np.arange(size) + size, failed, once, weight)
     breakdowns = {GROUP: by_value(faces["group"])}
-    for name, names in study.breakdown_settings.report_by.items():
-        columns = {column: study.column(column) for column in names}
-        breakdowns[name] = attributes.breakdown(
-            name, columns, study.breakdown_settings, rows, probes
-        )
+    breakdowns |= {name: study.breakdown(name, rows, probes) for name in study.attributes}
     cap = math.inf if study.counting.every_pair else study.counting.max_genuine_per_identity
     tables = {}
     for name, breakdown in breakdowns.items():

@@ -9,7 +9,6 @@ from evenface.analyses.error_rates import VALUE_PAIRS, ValuePairSettings
 from evenface.stats import rate_tables
 from evenface.stats.breakdowns import Breakdown, by_two_values, within
 from evenface.stats.direction import for_user
-from evenface.study import attributes
 from evenface.study.results import Tables
 from evenface.study.study import Study
 from evenface.util.groups import ALL, NOT_IN_GAPS
@@ -29,10 +28,9 @@ def run(study: Study, settings: ValuePairSettings) -> Tables:
     wanted: dict[str, Breakdown] = {}
     for name in study.attributes:
         if study.breakdown_settings.sides_of(name) == BOTH:
-            values = attributes.labels(study.column(name), name, study.breakdown_settings)[
-                study.rows
-            ]
-            if 2 <= len((values := values.remove_unused_categories()).categories) <= MOST_VALUES:
+            values = study.labels(name)[study.rows]
+            values = values.set_categories(values.unique().remove_unused_categories().categories)
+            if 2 <= len(values.categories) <= MOST_VALUES:
                 wanted[f"{ALL} {name}"] = pairs = by_two_values(values, probes)
                 if 2 <= len(groups) <= MOST_GROUPS:
                     wanted[f"each {name}"] = within(study.by_group, groups, pairs)

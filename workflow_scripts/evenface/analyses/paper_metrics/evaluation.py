@@ -90,7 +90,7 @@ class _Result:
             "genuine_pairs": pairs.counts[GENUINE],
             "impostor_pairs": pairs.counts[IMPOSTOR],
             "identities": pairs.identities,
-            **measure(pairs, held),
+            **measure(pairs, held, held.ranked),
         }
         self.mean, self.sd = over_folds(pairs, held)
         ranked_groups = fairness.defined(self.mean["auroc"][pairs.compared]).size

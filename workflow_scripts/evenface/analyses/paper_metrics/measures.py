@@ -69,11 +69,8 @@ def errors_at(score: np.ndarray, same: np.ndarray, threshold: np.ndarray | float
     return np.where(np.isnan(threshold), np.nan, (score > threshold) != same)
 
 
-def measure(pairs: ScoredPairs, held: HeldOut, fold: int | None = None) -> Measures:
-    """Measure one fold, or all pairs pooled."""
-    members = held.ranked
-    if fold is not None:
-        members = [rows[pairs.fold[rows] == fold] for rows in members]
+def measure(pairs: ScoredPairs, held: HeldOut, members: list[np.ndarray]) -> Measures:
+    """Measure these pairs of each group: `held.ranked`, or its part in one fold."""
     impostor_rows = [rows[~pairs.same[rows]] for rows in members]
     genuine_rows = [rows[pairs.same[rows]] for rows in members]
     impostor = [held.score[rows] for rows in impostor_rows]
@@ -146,7 +143,11 @@ def measure(pairs: ScoredPairs, held: HeldOut, fold: int | None = None) -> Measu
 
 def over_folds(pairs: ScoredPairs, held: HeldOut) -> tuple[Measures, Measures]:
     """Return the mean and the standard deviation over the folds in which a metric is defined."""
-    folds = [measure(pairs, held, fold) for fold in np.unique(pairs.fold)]
+    ranked = [(rows, pairs.fold[rows]) for rows in held.ranked]
+    folds = [
+        measure(pairs, held, [rows[fold_of == fold] for rows, fold_of in ranked])
+        for fold in np.unique(pairs.fold)
+    ]
     mean, sd = {}, {}
     for name in folds[0]:
         values = np.array([fold[name] for fold in folds])

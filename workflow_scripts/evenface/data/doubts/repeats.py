@@ -74,7 +74,7 @@ def named_by_side(pairs: Pairs, higher_is_same: bool) -> bool:
 
 def _one_path(pairs: Pairs) -> np.ndarray:
     a, b = pairs.paths.codes.reshape(2, -1)
-    one_person = pairs.identity_a.equals(pairs.identity_b)
+    one_person = np.equal(*pairs.identities.codes.reshape(2, -1))
     return (a == b) & ~pairs.path_a.holds("") & one_person
 
 
@@ -125,11 +125,9 @@ def _sides(dataset: Dataset) -> np.ndarray:
 
 def _first_alike(*keys: np.ndarray) -> np.ndarray:
     """Return, for each row, the first row that has the same whole numbers in all the keys."""
-    first = np.zeros(len(keys[0]), np.int64)
-    for key in keys:
-        _, rows, inverse = np.unique(first * (key.max() + 1) + key, True, True)
-        first = rows[inverse]
-    return first
+    joined = np.ravel_multi_index(keys, [int(key.max()) + 1 for key in keys])
+    _, rows, inverse = np.unique(joined, True, True)
+    return rows[inverse]
 
 
 def _by_paths(

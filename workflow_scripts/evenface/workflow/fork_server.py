@@ -41,6 +41,9 @@ KEEP_FREED_MEMORY = {
 }
 """The limits that glibc works its way up to. Below them, each temporary array takes new pages."""
 
+Activation = Callable[[str], str]
+"""Puts the activation of a conda environment in front of a shell command."""
+
 
 class Ending(NamedTuple):
     """A job's exit status, which is negative for a signal, and what it used."""
@@ -60,17 +63,16 @@ def variables_of(threads: int, tmpdir: str | None) -> dict[str, str]:
 class Server:
     """A fork server, which is started again if something has killed it.
 
-    Args:
-        activated: puts the activation of a conda environment in front of a shell command.
-        ahead: modules to import while no job is waiting.
+    It imports the modules `ahead` while no job is waiting.
     """
 
-    def __init__(self, activated: Callable[[str], str] = str, ahead: Iterable[str] = ()) -> None:
+    def __init__(self, activated: Activation = str, ahead: Iterable[str] = ()) -> None:
         words = ["python", "-P", "-m", "evenface.workflow.fork_server", *dict.fromkeys(ahead)]
         # Not the package's own parent: once installed, that would hide the environment's libraries.
         source = shlex.quote(str(WORKFLOW / "workflow_scripts"))
         self._command = activated(f"PYTHONPATH={source} exec {shlex.join(words)}")
         self._lock = threading.Lock()
+        self._further: list[str] = []
         self._start()
 
     def _start(self) -> None:
@@ -81,6 +83,22 @@ class Server:
             words = ["bash", "--norc", "-c", self._command]
             variables = KEEP_FREED_MEMORY | self._inherited | ONE_THREAD
             self.process = subprocess.Popen(words, stdin=theirs.fileno(), env=variables)
+
+    def import_ahead(self, modules: Iterable[str]) -> None:
+        """Add to the modules `ahead`. It hears of them with the next job."""
+        self._further += dict.fromkeys(modules)
+
+    def kill(self) -> None:
+        """End a server that has no job, even while conda is still activating its environment."""
+        import psutil  # which the jobs' environments lack
+
+        with suppress(psutil.Error):
+            (shell := psutil.Process(self.process.pid)).suspend()
+            children = shell.children(recursive=True)
+            for process in shell, *children:
+                with suppress(psutil.Error):
+                    process.kill()
+        self.close()
 
     def close(self) -> None:
         """End the server, once its jobs have ended."""
@@ -106,10 +124,12 @@ class Server:
                 if self.process.poll() is not None:
                     self._control.close()
                     self._start()
+                ahead, self._further = self._further, []
                 with suppress(ConnectionError):
                     socket.send_fds(self._control, [b"."], [theirs.fileno(), writing])
             changed = dict(os.environ.items() - self._inherited.items()) | dict(variables)
             request = {"arguments": arguments, "modules": modules, "variables": changed}
+            request["ahead"] = ahead
             job = ending = ""
             with suppress(ConnectionError):
                 channel.sendall(json.dumps(request).encode() + b"\n")
@@ -155,6 +175,7 @@ def serve(ahead: list[str]) -> dict[str, Any]:
             os._exit(0)
         with socket.socket(fileno=descriptors[0]) as channel, channel.makefile() as lines:
             request = json.loads(lines.readline() or os._exit(0))
+            ahead += request["ahead"]
             _load(request["modules"])
             request["afresh"] = not can_fork()
             _reap(os.WNOHANG)

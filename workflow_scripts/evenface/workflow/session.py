@@ -2,10 +2,8 @@
 
 import atexit
 import logging
-import os
 import shutil
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -18,18 +16,22 @@ from evenface.config.settings import Config
 from evenface.errors import InputError, without_traceback
 from evenface.util import extras
 from evenface.util.files import remove_written
-from evenface.workflow import interrupts, lock, ownership, resources, slurm, stale_verdict
+from evenface.workflow import (
+    interrupts,
+    local_jobs,
+    lock,
+    ownership,
+    resources,
+    slurm,
+    stale_verdict,
+)
 from evenface.workflow import snakemake_internals as internals
-from evenface.workflow.fork_server import Ending, Server, variables_of
 from evenface.workflow.job import Job
 from evenface.workflow.location import WORKFLOW, default_config, keep_caches_writable
 from evenface.workflow.plan import Plan
 from evenface.workflow.planning import Planning
 from evenface.workflow.run import Run
 from evenface.workflow.terminal import Failures, Progress
-
-FRESH_JOBS = "EVENFACE_FRESH_JOBS"
-"""With this environment variable set, each local job starts its own Python."""
 
 
 class Session:
@@ -46,7 +48,7 @@ class Session:
         self.invocation = asked = internals.invocation(workflow)
         self.files = [] if asked.embedded else asked.config_files
         self.overrides = config if asked.embedded else asked.overrides
-        self.gpus = resources.LocalGpus()
+        self.gpus, self.servers = resources.LocalGpus(), local_jobs.Servers()
         self.missing: set[str] = set()
         """The inputs that a dry run has not written, of which Snakemake must not hear."""
         self.progress: Progress | None = None
@@ -75,8 +77,17 @@ class Session:
             resources.put_environments_first()
         keep_caches_writable()
         with self._withdrawing_pass_if_refused():
-            self.planning = Planning(self._config())
+            config = self._config()
+            self._start_server_early()
+            self.planning = Planning(config)
         return self.planning.plan
+
+    def _start_server_early(self) -> None:
+        wanted = local_jobs.are_forked() and not self.invocation.embedded
+        if activated := wanted and internals.expected_activation(
+            self.workflow, local_jobs.STATISTICS
+        ):
+            self.servers.start_early(activated)
 
     @contextmanager
     def _withdrawing_pass_if_refused(self) -> Iterator[None]:
@@ -139,6 +150,8 @@ class Session:
     @without_traceback("starting the run")
     def _before_dag(self) -> None:
         executes = internals.executes(self.workflow)
+        if not executes or internals.submits(self.workflow):
+            self.servers.discard_early()
         if not self.invocation.embedded:
             internals.skip_conda_checks(self.workflow, WORKFLOW / "envs")
         internals.regroup(self.workflow, partial(slurm.short_groups, self.run))
@@ -188,44 +201,8 @@ class Session:
         self.logger.addHandler(
             Failures(on_cluster, self.progress.is_news if self.progress else bool)
         )
-        # macOS's own libraries do not survive a fork.
-        if (
-            not on_cluster
-            and sys.platform == "linux"
-            and os.environ.get(FRESH_JOBS, "0") in ("", "0")
-        ):
-            internals.run_jobs_with(self.workflow, self._fork_servers)
-
-    def _fork_servers(
-        self, pending: list[internals.PendingJob]
-    ) -> Callable[[internals.LocalJob], Ending]:
-        """Start a server for each environment that the run needs."""
-        environments = {planned.settings_file: planned.environment for planned in self.run}
-
-        def described(job: internals.PendingJob | internals.LocalJob) -> tuple[str, list[str]]:
-            """Return a job's environment, and what it is known to import."""
-            planned = Job.of(self.plan, job.wildcards)
-            modules = [name for name in job.step.modules(planned) if not name.endswith("/")]
-            return environments[job.step.file(planned, "settings")], [*modules, "pyarrow.dataset"]
-
-        activations: dict[str, Callable[[str], str]] = {}
-        ahead: dict[str, list[str]] = defaultdict(list)
-        for job in pending:
-            environment, modules = described(job)
-            activations[environment] = job.activated
-            ahead[environment] += modules
-        servers = {name: Server(activations[name], ahead[name]) for name in ahead}
-        for server in servers.values():
-            atexit.register(server.close)
-
-        def run(job: internals.LocalJob) -> Ending:
-            environment, modules = described(job)
-            arguments = [*job.command[-3:], str(job.threads)]
-            variables = variables_of(job.threads, job.tmpdir)
-            server, quiet = servers[environment], interrupts.interrupted.is_set
-            return server.run(arguments, job.log, modules, variables, quiet)
-
-        return run
+        if not on_cluster and local_jobs.are_forked():
+            internals.run_jobs_with(self.workflow, partial(self.servers.runner, self.run))
 
     def end(self, succeeded: bool) -> None:
         """Clear up, and say what came of the run."""

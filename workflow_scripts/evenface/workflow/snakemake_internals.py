@@ -17,7 +17,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from evenface.errors import InputError
-from evenface.workflow.fork_server import Ending
+from evenface.workflow.fork_server import Activation, Ending
 from evenface.workflow.params import Step
 from evenface.workflow.schedule import Rule
 
@@ -215,8 +215,7 @@ class PendingJob(NamedTuple):
 
     step: Step
     wildcards: Mapping[str, str]
-    activated: Callable[[str], str]
-    """Puts the activation of its conda environment in front of a shell command."""
+    activated: Activation
 
 
 def conda_base(workflow: Any) -> Path:
@@ -242,19 +241,48 @@ def skip_conda_checks(workflow: Any, environments: Path) -> None:
             Env.pin_file = None
 
 
+def expected_activation(workflow: Any, environment: str) -> Activation | None:
+    """Return how jobs will enter an environment, if it is built and several cores seem set to work.
+
+    While the Snakefile is read, Snakemake has not yet said whether it will run any job, or where.
+    """
+    with suppress(*GONE, OSError):
+        from snakemake.deployment.conda import Env, get_env_setup_done_flag_file
+
+        output, resources = workflow.output_settings, workflow.resource_settings
+        is_a_run = output.enable_file_logging and not output.dryrun
+        if not is_a_run or resources.nodes or (resources.cores or 1) == 1:
+            return None
+        if not _uses_conda(workflow):
+            return str if shutil.which("python") else None
+        folder = Path(workflow.deployment_settings.conda_prefix or ".snakemake/conda").absolute()
+        unpinned = type("Env", (Env,), {"pin_file": None})  # or it would question conda
+        address = Path(unpinned(workflow, environment, envs_dir=str(folder)).address)
+        if address.is_dir() and get_env_setup_done_flag_file(address).exists():
+            return _activation(workflow, address) if shutil.which("conda") else None
+    return None
+
+
+def _uses_conda(workflow: Any) -> bool:
+    from snakemake.settings.types import DeploymentMethod
+
+    return DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+
+
+def _activation(workflow: Any, address: str | Path) -> Activation:
+    words = ["source", conda_base(workflow) / "bin" / "activate", address]
+    return lambda command: f"{shlex.join(map(str, words))}; {command}"
+
+
 def run_jobs_with(
     workflow: Any, prepare: Callable[[list[PendingJob]], Callable[[LocalJob], Ending]]
 ) -> None:
     """Have the function that `prepare` returns run each job. It gets them all, in their order."""
     try:
         from snakemake.exceptions import WorkflowError
-        from snakemake.settings.types import DeploymentMethod
 
-        def activation(job: Any) -> Callable[[str], str]:
-            if DeploymentMethod.CONDA not in workflow.deployment_settings.deployment_method:
-                return str
-            words = ["source", conda_base(workflow) / "bin" / "activate", job.conda_env.address]
-            return lambda command: f"{shlex.join(map(str, words))}; {command}"
+        def activation(job: Any) -> Activation:
+            return _activation(workflow, job.conda_env.address) if _uses_conda(workflow) else str
 
         ordered = chain.from_iterable(workflow.dag.toposorted({*workflow.dag.needrun_jobs()}))
         pending = [

@@ -13,9 +13,11 @@ from contextvars import ContextVar
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
+from fontTools.subset import Options
 from matplotlib.figure import Figure
 
 DPI = 160
+LAYOUT_TABLES = ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
 _forks: ContextVar[tuple[int, list[BaseProcess]]] = ContextVar("forks")
 """The most that may be at work, and all that have been started."""
 
@@ -59,4 +61,20 @@ def _write(figure: Figure, folder: Path, name: str) -> None:
         engine.execute(figure)
     figure.set_layout_engine(None)  # with any engine, even "none", each file is drawn twice
     figure.savefig(folder / f"{name}.png", dpi=DPI)
-    figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
+    with _without_layout_tables():
+        figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
+
+
+@contextmanager
+def _without_layout_tables() -> Iterator[None]:
+    """Leave a font's rules for placing glyphs out of a PDF, in which they are placed already.
+
+    Cutting them down takes a third of the file's time. A later fontTools may embed them again.
+    """
+    dropped = getattr(Options, "_drop_tables_default", [])
+    usual = len(dropped)
+    dropped += LAYOUT_TABLES
+    try:
+        yield
+    finally:
+        del dropped[usual:]

@@ -30,16 +30,20 @@ def read_csv(file: Path, numbers: Iterable[str] = (), whole: Iterable[str] = ())
 
 def read_table(file: Path, schema: Schema) -> pd.DataFrame:
     """Read a table of results. A column of a CSV file that its schema does not declare is text."""
-    if file.suffix != ".parquet":
-        return read_csv(file, schema.names_of("number"), schema.names_of("whole"))
-    # `pd.read_parquet` starts threads, after which a job's figures could not go to other processes.
-    with ParquetFile(file, pre_buffer=False) as stored:
-        return stored.read(use_threads=False).to_pandas(use_threads=False)
+    if file.suffix == ".parquet":
+        return read_parquet(file)
+    return read_csv(file, schema.names_of("number"), schema.names_of("whole"))
 
 
 def read_parquet(file: Path) -> pd.DataFrame:
-    """Read a working file on the job's own thread. Starting more takes as long as the reading."""
-    return pd.read_parquet(file, use_threads=False)
+    """Read a working file on the job's own thread.
+
+    `pd.read_parquet` starts more, after which a job's figures could not go to other processes.
+    """
+    with ParquetFile(file, pre_buffer=False) as stored:
+        table = stored.read(use_threads=False).to_pandas(use_threads=False)
+    table.attrs = {}  # or pandas makes a deep copy of them in each operation
+    return table
 
 
 def read_pairs(file: Path) -> pd.DataFrame:

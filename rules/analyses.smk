@@ -20,6 +20,8 @@ for analysis in registry().values():
             params:
                 step=step(name, module="analyse", imports=modules),
                 **analysis_params(analysis),
+            # It covers every calibrator, so would else be left to run on its own at the end.
+            priority: int("calibrators" in analysis.reads)
             log:
                 f"{LOGS}/{name}/{job_path}.log",
             benchmark:

@@ -5,8 +5,9 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
@@ -135,6 +136,36 @@ def test_a_job_starts_afresh_once_a_library_has_started_a_thread(tmp_path):
         assert run.job("print(IMPORTED_BY == os.getpid())", modules=["pool"])[1] == "True\n"
 
 
+def test_a_job_s_end_is_told_while_the_server_imports(tmp_path):
+    held, begun = tmp_path / "held", tmp_path / "begun"
+    held.touch()
+    (tmp_path / "slow.py").write_text(
+        f"import os, time\nos.mkdir('{begun}')\nwhile os.path.exists('{held}'): time.sleep(0.01)"
+    )
+    run = Run(tmp_path)
+    run.server.import_ahead(["slow"])
+    with closing(run.server):
+        try:
+            wait = f"signal.alarm(60)\nwhile not os.path.exists('{begun}'): time.sleep(0.01)"
+            assert run.job(wait)[0].status == 0
+        finally:
+            held.unlink()
+
+
+def test_a_server_is_killed_with_the_activation_that_it_waits_for():
+    server = Server(lambda start: f"sleep 600; {start}")
+    while not (activations := psutil.Process(server.process.pid).children()):
+        time.sleep(0.01)
+    server.kill()
+    assert server.process.returncode == -signal.SIGKILL
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(1000):
+            if activations[0].status() == "zombie":
+                return
+            time.sleep(0.01)
+        pytest.fail("The activation lives on.")
+
+
 def test_an_environment_that_does_not_start_fails_the_job(tmp_path):
     with closing(Server(lambda _: "exit 1")) as server:
         assert server.run(["results", "probe", "job.json", "1"], tmp_path / "log").status == 1
@@ -160,9 +191,9 @@ def test_the_server_and_its_jobs_end_with_the_run(tmp_path, interrupt):
         start_new_session=True,
     ) as process:
         assert process.stderr.readline() == b"begun\n"
-        _server, _watcher, job = psutil.Process(process.pid).children(recursive=True)
+        _server, job = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, signal.SIGINT) if interrupt else process.kill()
-        # The server and the watcher hold these pipes, which close only when both have ended.
+        # The server holds these pipes, which close only when it has ended.
         printed, said = process.communicate(timeout=120)
     assert not job.is_running()
     if interrupt:

@@ -21,6 +21,7 @@ from snakemake.api import DAGApi
 from snakemake.settings.types import DeploymentMethod, DeploymentSettings, GroupSettings
 
 from evenface.errors import InputError
+from evenface.workflow import local_jobs
 from evenface.workflow import snakemake_internals as internals
 from evenface.workflow.params import STEPS
 from tests.end_to_end import forked
@@ -250,3 +251,24 @@ def test_conda_is_questioned_until_an_environment_is_built(tmp_path, monkeypatch
     workflow = SimpleNamespace(persistence=SimpleNamespace(conda_env_path=tmp_path))
     internals.skip_conda_checks(workflow, tmp_path)
     assert ("pin_file" in vars(conda.Env)) == skipped
+
+
+def test_the_environment_that_is_expected_is_the_one_that_jobs_get(workflow, tmp_path, monkeypatch):
+    from snakemake.deployment import conda
+
+    file, prefix = local_jobs.STATISTICS, tmp_path / "envs"
+    for name in "base/conda-meta/history", "base/bin/activate", "base/bin/conda":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path / "base" / "bin"))
+    monkeypatch.setattr(conda, "Conda", lambda **_: SimpleNamespace(platform="linux-64"))
+    workflow.deployment_settings = DeploymentSettings({DeploymentMethod.CONDA}, conda_prefix=prefix)
+    monkeypatch.setattr(workflow.output_settings, "enable_file_logging", True)
+    address = Path(conda.Env(workflow, file, envs_dir=str(prefix)).address)
+    address.mkdir(parents=True)
+    assert internals.expected_activation(workflow, file) is None  # it is still being built
+    conda.get_env_setup_done_flag_file(address).touch()
+    activated = internals.expected_activation(workflow, file)
+    assert activated("job") == f"source {tmp_path}/base/bin/activate {address}; job"
+    monkeypatch.setattr(workflow.output_settings, "dryrun", True)
+    assert internals.expected_activation(workflow, file) is None

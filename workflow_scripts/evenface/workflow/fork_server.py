@@ -72,7 +72,7 @@ class Server:
         source = shlex.quote(str(WORKFLOW / "workflow_scripts"))
         self._command = activated(f"PYTHONPATH={source} exec {shlex.join(words)}")
         self._lock = threading.Lock()
-        self._further: list[str] = []
+        self._ahead: list[str] = []
         self._start()
 
     def _start(self) -> None:
@@ -85,8 +85,8 @@ class Server:
             self.process = subprocess.Popen(words, stdin=theirs.fileno(), env=variables)
 
     def import_ahead(self, modules: Iterable[str]) -> None:
-        """Add to the modules `ahead`. It hears of them with the next job."""
-        self._further += dict.fromkeys(modules)
+        """Replace the modules `ahead`. It hears of them with the next job."""
+        self._ahead = [*dict.fromkeys(modules)]
 
     def kill(self) -> None:
         """End a server that has no job, even while conda is still activating its environment."""
@@ -101,7 +101,7 @@ class Server:
         self.close()
 
     def close(self) -> None:
-        """End the server, once its jobs have ended."""
+        """End the server, and any job that it still has."""
         self._control.close()
         self.process.wait()
 
@@ -124,7 +124,7 @@ class Server:
                 if self.process.poll() is not None:
                     self._control.close()
                     self._start()
-                ahead, self._further = self._further, []
+                ahead, self._ahead = self._ahead, []
                 with suppress(ConnectionError):
                     socket.send_fds(self._control, [b"."], [theirs.fileno(), writing])
             changed = dict(os.environ.items() - self._inherited.items()) | dict(variables)
@@ -160,37 +160,85 @@ class Server:
 _succeeded = threading.Event()
 
 
+class _Jobs:
+    """The server's children. Each has a socket, on which the run learns its process and its end."""
+
+    def __init__(self) -> None:
+        self._running: dict[int, tuple[socket.socket, float]] = {}
+        self.channels: dict[socket.socket, int] = {}
+        signal.signal(signal.SIGCHLD, self._report)  # which is called in mid-import too
+
+    def add(self, job: int, channel: socket.socket, start: float) -> None:
+        with suppress(OSError):
+            channel.sendall(b"%d\n" % job)
+        self.channels[channel], self._running[job] = job, (channel, start)
+        self._report()
+
+    def _report(self, *_: object) -> None:
+        for job, (channel, start) in [*self._running.items()]:
+            with suppress(OSError):  # a nested call has reported it, or the run is gone
+                ended, status, used = os.wait4(job, os.WNOHANG)
+                if ended:
+                    del self._running[job]
+                    seconds = time.monotonic() - start, used.ru_utime + used.ru_stime
+                    ending = os.waitstatus_to_exitcode(status), *seconds, used.ru_maxrss / 1024
+                    channel.sendall(json.dumps(ending).encode() + b"\n")
+
+    def hang_up(self, channel: socket.socket) -> None:
+        """Answer the run's hanging up. It does so when the job has ended, or by ending first."""
+        job = self.channels.pop(channel)
+        if self._running.pop(job, None):
+            with suppress(OSError):
+                os.kill(job, signal.SIGKILL)
+                os.waitpid(job, 0)
+        channel.close()
+
+    def forget(self) -> None:
+        """Let go of them all, in a new job."""
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        for channel in self.channels:
+            channel.close()
+
+
 def serve(ahead: list[str]) -> dict[str, Any]:
     """Return a request in each job's process. Between requests, import the modules `ahead`."""
-    control = socket.socket(fileno=os.dup(0))
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # to tell how the jobs took it
+    control, jobs = socket.socket(fileno=os.dup(0)), _Jobs()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    on_interrupt = signal.getsignal(signal.SIGINT)
-    if on_interrupt != signal.SIG_IGN:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
     while True:
-        while ahead and not select.select([control], [], [], 0)[0]:
+        ready = select.select([control, *jobs.channels], [], [], 0 if ahead else None)[0]
+        if not ready:
             _load([ahead.pop(0)])
+        for channel in jobs.channels.keys() & ready:
+            jobs.hang_up(channel)
+        if control not in ready:
+            continue
         if not (descriptors := socket.recv_fds(control, 1, 2)[1]):
-            _reap(0)
-            os._exit(0)
-        with socket.socket(fileno=descriptors[0]) as channel, channel.makefile() as lines:
-            request = json.loads(lines.readline() or os._exit(0))
-            ahead += request["ahead"]
-            _load(request["modules"])
-            request["afresh"] = not can_fork()
-            _reap(os.WNOHANG)
-            if os.fork() == 0:
-                control.close()
-                signal.signal(signal.SIGINT, signal.SIG_IGN)
-                if job := os.fork():
-                    os.close(descriptors[1])
-                    _watch(job, channel)
-                signal.signal(signal.SIGINT, on_interrupt)
-                for stream in 1, 2:
-                    os.dup2(descriptors[1], stream)
-                os.close(descriptors[1])
-                return request
-        os.close(descriptors[1])
+            _end(jobs)
+        channel, output = socket.socket(fileno=descriptors[0]), descriptors[1]
+        with channel.makefile() as lines:
+            request = json.loads(lines.readline() or _end(jobs))
+        ahead = request["ahead"] or ahead
+        _load(request["modules"])
+        request["afresh"], start = not can_fork(), time.monotonic()
+        if job := os.fork():
+            os.close(output)
+            jobs.add(job, channel, start)
+            continue
+        jobs.forget()
+        control.close()
+        channel.close()
+        signal.signal(signal.SIGINT, on_interrupt)
+        for stream in 1, 2:
+            os.dup2(output, stream)
+        os.close(output)
+        return request
+
+
+def _end(jobs: _Jobs) -> NoReturn:
+    for channel in [*jobs.channels]:
+        jobs.hang_up(channel)
+    os._exit(0)
 
 
 def can_fork() -> bool:
@@ -204,33 +252,6 @@ def _load(modules: Iterable[str]) -> None:
             import_module(name)
     sys.stdout.flush()
     gc.freeze()  # or a job's collector would touch, and so copy, every page of the libraries
-
-
-def _reap(options: int) -> None:
-    with suppress(ChildProcessError):
-        while os.waitpid(-1, options)[0]:
-            pass
-
-
-def _watch(job: int, channel: socket.socket) -> NoReturn:
-    """Tell the run the job's process and how it ended. If the run ends first, kill the job."""
-
-    def kill_with_run() -> None:
-        with suppress(OSError):
-            channel.recv(1)
-        with suppress(ProcessLookupError):  # the run also hangs up once the job has ended
-            os.kill(job, signal.SIGKILL)
-
-    start = time.monotonic()
-    threading.Thread(target=kill_with_run).start()
-    with suppress(OSError):
-        channel.sendall(b"%d\n" % job)
-    _, status, used = os.wait4(job, 0)
-    seconds = time.monotonic() - start, used.ru_utime + used.ru_stime
-    ending = os.waitstatus_to_exitcode(status), *seconds, used.ru_maxrss / 1024
-    with suppress(OSError):
-        channel.sendall(json.dumps(ending).encode() + b"\n")
-    os._exit(0)
 
 
 def work(arguments: list[str], variables: dict[str, str], afresh: bool, **_: object) -> None:

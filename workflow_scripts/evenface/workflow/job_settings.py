@@ -21,6 +21,9 @@ from evenface.workflow.job import Job
 from evenface.workflow.params import UserFile
 from evenface.workflow.resources import runs_networks
 
+SCIPY = ("scipy.sparse", "scipy.linalg", "scipy.optimize", "scipy.stats")
+"""What scikit-learn imports. No job starts while the fork server imports, so it goes in parts."""
+
 # Networks
 
 
@@ -115,7 +118,9 @@ def matcher_settings(job: Job) -> dict[str, Any]:
 
 def calibrator_modules(job: Job) -> list[str]:
     """Return the calibrator's module, and the libraries that it imports only when it fits."""
-    libraries = "betacal", "sklearn.cluster", "sklearn.neural_network"
+    libraries = [*SCIPY, "betacal"]
+    if job.calibrator.needs_embeddings:
+        libraries += ["sklearn.cluster", "sklearn.neural_network"]
     return [f"evenface.calibrators.methods.{job.calibrator.module}", *libraries]
 
 

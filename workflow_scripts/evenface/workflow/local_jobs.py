@@ -9,6 +9,7 @@ from collections.abc import Callable
 from evenface.workflow import interrupts
 from evenface.workflow.fork_server import Activation, Ending, Server, variables_of
 from evenface.workflow.job import Job
+from evenface.workflow.job_settings import SCIPY
 from evenface.workflow.location import WORKFLOW
 from evenface.workflow.schedule import Schedule
 from evenface.workflow.snakemake_internals import LocalJob, PendingJob
@@ -16,7 +17,7 @@ from evenface.workflow.snakemake_internals import LocalJob, PendingJob
 FRESH_JOBS = "EVENFACE_FRESH_JOBS"
 """With this environment variable set, each local job starts its own Python."""
 STATISTICS = str(WORKFLOW / "envs" / "statistics.yaml")
-EVERY_JOB_IMPORTS = ("evenface.workflow.steps.tables", "pyarrow.dataset")
+LIKELY_IMPORTS = ("evenface.workflow.steps.tables", "evenface.workflow.steps.analyse", *SCIPY)
 
 
 def are_forked() -> bool:
@@ -33,7 +34,7 @@ class Servers:
 
     def start_early(self, activated: Activation) -> None:
         """Let the statistics environment start on another core while the run is planned."""
-        self._early[STATISTICS, activated("")] = Server(activated, EVERY_JOB_IMPORTS)
+        self._early[STATISTICS, activated("")] = Server(activated, LIKELY_IMPORTS)
         atexit.register(self.discard_early)
 
     def discard_early(self) -> None:

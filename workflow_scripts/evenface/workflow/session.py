@@ -1,6 +1,7 @@
 """One invocation of Snakemake: what the Snakefile calls as it loads, and around the jobs."""
 
 import atexit
+import gc
 import logging
 import shutil
 import sys
@@ -72,6 +73,7 @@ class Session:
     def _make_plan(self) -> Plan:
         if not self.invocation.embedded:
             interrupts.end_on_signals()
+            atexit.register(gc.freeze)  # or Python ends by searching all of Snakemake for cycles
         note_user_environment()
         if not self.invocation.embedded:
             resources.put_environments_first()

@@ -21,6 +21,8 @@ class FaceChooser:
 
     def __call__(self, faces: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         """Return one of a detector's rows, which are in the pixels of a photo of `size`."""
+        if len(faces) == 1:
+            return faces[0]
         choices = _choices(faces, np.array(size))
         taken = choices[self.rule]
         self.agreeing = tuple(rule for rule in self.agreeing if choices[rule] == taken)

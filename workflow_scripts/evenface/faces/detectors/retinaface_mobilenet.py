@@ -3,6 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from evenface.faces.detectors import Network
@@ -20,7 +21,8 @@ def load(detector: Detector, weights: Path, device: str) -> Network:
     name = session.get_inputs()[0].name
 
     def detect(images: np.ndarray) -> list[np.ndarray]:
-        batch = np.ascontiguousarray(images[..., ::-1].transpose(0, 3, 1, 2)) - BGR_MEAN
+        batch = np.array([cv2.split(image)[::-1] for image in images], np.float32)
+        batch -= BGR_MEAN
         anchors = _anchors(*images.shape[1:3])
         faces = []
         for boxes, classes, points in zip(*session.run(None, {name: batch}), strict=True):

@@ -114,9 +114,9 @@ def run() -> Iterator[Ratio]:
                 beside,
                 ours,
                 partial(theirs, files, set_up),
-                target=1.5 if set_up == "loop" else None,
+                target={"loop": 1.5, "threads": 1}.get(set_up),
                 items=len(files),
-                rounds=3,
+                rounds=7,
                 warm_up=False,
                 clock=peer.clock,
             )

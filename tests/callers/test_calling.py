@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from evenface.callers import calling, environment
-from evenface.callers.answers import journal_of, opened
+from evenface.callers.answers import journal_of, key_of, opened, unanswered
 from evenface.callers.calling import OutageError, answers_to
 from evenface.callers.settings import CalledModel
 from evenface.errors import InputError
@@ -102,6 +102,19 @@ def test_answers_go_by_version_and_content_and_leave_with_their_photo(tmp_path):
     assert len(opened(MODEL, ["0"], tmp_path / "store", keeps_unlisted=True)[1]._answers) == 11
     ask(tmp_path, files=2)
     assert [len(file.read_text().splitlines()) for file in tmp_path.glob("store/*.tsv")] == [2, 2]
+
+
+def test_a_journal_is_read_again_only_after_a_change_of_it_or_of_the_calls(tmp_path, monkeypatch):
+    ask(tmp_path, "return number", files=4)
+    photos, _ = opened(MODEL, [*"0123"], tmp_path / "store")
+    journal, keys = journal_of(MODEL, tmp_path / "store"), {key_of([p, photos[0]]) for p in photos}
+    with monkeypatch.context() as patched:
+        patched.delattr("evenface.callers.answers._entries")
+        assert unanswered(journal, keys) == 0
+    assert unanswered(journal, {*keys, key_of(photos[1:3])}) == 1
+    assert unanswered(journal_of(replace(MODEL, version="2"), journal.parent), keys) == 4
+    journal.write_bytes(journal.read_bytes()[:-4])
+    assert unanswered(journal, keys) == 1
 
 
 def test_a_kill_ends_the_workers_and_repeats_only_the_calls_in_flight(tmp_path):

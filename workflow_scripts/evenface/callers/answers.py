@@ -27,6 +27,8 @@ FOLDER = "answers"
 """Within a model's `store`."""
 FORMAT_VERSION = 1
 DIGESTS = "digests.json"
+COMPLETE = "complete.txt"
+"""Says which calls were last found to be all answered, so that a forecast need not look again."""
 LINE = re.compile(rb"([0-9a-f]{64}(?: [0-9a-f]{64})?)\t([-+/=.\w]*)\n")
 """A line that a kill or a power cut has damaged does not match, and its call is made again."""
 
@@ -135,6 +137,11 @@ class Answers:
             finally:
                 os.fsync(self._open_journal.fileno())
 
+    def note_complete(self, keys: Iterable[str]) -> None:
+        """Note that each of these keys has its answer."""
+        if self._journal:
+            write_if_changed(self._journal.with_name(COMPLETE), _state(self._journal, keys))
+
     def _decoded(self, text: bytes) -> Any:
         if not text:
             return None
@@ -152,9 +159,19 @@ def journal_of(model: CalledModel, folder: Path) -> Path:
     return folder / f"v{FORMAT_VERSION}-{model.kind}-{version}.tsv"
 
 
-def stored_keys(model: CalledModel, folder: Path) -> set[str]:
-    """Return the keys that have an answer, and hold none of the answers in memory."""
-    return {key for key, _ in _entries(journal_of(model, folder))}
+def unanswered(journal: Path, keys: set[str]) -> int:
+    """Count the keys without an answer. The journal is read only if it or they have changed."""
+    note = journal.with_name(COMPLETE)
+    if note.is_file() and note.read_bytes() == _state(journal, keys):
+        return 0
+    return len(keys.difference(key for key, _ in _entries(journal)))
+
+
+def _state(journal: Path, keys: Iterable[str]) -> bytes:
+    digest = hashlib.sha256(f"{journal.name} {stamp(journal)}".encode())
+    for key in sorted({*keys}):
+        digest.update(key.encode())
+    return digest.hexdigest().encode()
 
 
 def _entries(journal: Path | None) -> Iterator[tuple[str, bytes]]:

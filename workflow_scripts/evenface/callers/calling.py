@@ -47,6 +47,7 @@ def answers_to(
     if new:
         with answers.adding():
             _Calling(new, model, answers, function).run()
+    answers.note_complete(keys)
     return [answers[key] for key in keys]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evenface.callers.answers import PhotoFile, journal_of, key_of, photo_files, stored_keys
+from evenface.callers.answers import PhotoFile, journal_of, key_of, photo_files, unanswered
 from evenface.callers.environment import user_python
 from evenface.callers.pair_choice import ChosenPairs, choose_pairs
 from evenface.callers.settings import DEFAULT_MAX_CALLS, CalledModel
@@ -37,8 +37,9 @@ def forecast(
     lowest_target: float,
 ) -> str:
     """Return a few sentences for the terminal, or refuse a budget that is too small."""
-    stored, files = stored_keys(model, store), [photo.file for photo in dataset.photos]
-    if known := bool(stored) and all(files):
+    journal, files = journal_of(model, store), [photo.file for photo in dataset.photos]
+    stored = journal.is_file() and journal.stat().st_size > 0
+    if known := stored and all(files):
         photos = photo_files(files, store)
     else:  # the number of calls does not depend on the content, which need not be read then
         photos = [PhotoFile.by_name(photo.path) for photo in dataset.photos]
@@ -50,10 +51,10 @@ def forecast(
         keys, reach = {*map(key_of, chosen.calls)}, f" {_reach(chosen, lowest_target)}"
     if stored and not known:
         return f"Up to {len(keys):,} calls will be made, less those that are stored.{reach}"
-    new = len(keys - stored)
+    new = unanswered(journal, keys)
     text = f"{new:,} calls will be made, and {len(keys) - new:,} stored answers are used."
     source = Path(model.place[0])
-    if stored and source.is_file() and _modified(source) > _modified(journal_of(model, store)):
+    if stored and source.is_file() and _modified(source) > _modified(journal):
         text += f" {source} is newer than those. If it now answers otherwise, change `version`."
     return text + reach
 

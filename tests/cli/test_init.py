@@ -228,11 +228,11 @@ def test_it_finds_a_matrix_and_the_people_of_a_table_of_photos(init):
 
 def test_several_files_of_scores_become_systems(init):
     Path("runs").mkdir()
-    WHOLE.to_csv("runs/old_scores.csv", index=False)
+    WHOLE.to_csv("runs/old_scores.csv.bz2", index=False)
     WHOLE.assign(dist=50 - WHOLE["score"]).drop(columns="score").to_parquet(
         "runs/new_scores.parquet"
     )
-    init("runs/old_scores.csv", "runs/new_scores.parquet")
+    init("runs/old_scores.csv.bz2", "runs/new_scores.parquet")
     systems = load_config(["config.yaml"]).datasets["data"].systems
     directions = [(name, system.higher_is_same) for name, system in systems.items()]
     assert directions == [("old", True), ("new", False)]

@@ -105,6 +105,8 @@ SAVED = {
     "spaces.txt": lambda file: np.savetxt(file, VECTORS, header="my model"),
     "commas.csv": lambda file: np.savetxt(file, VECTORS, delimiter=","),
     "pandas.csv": WIDE.to_csv,
+    "packed.csv.xz": WIDE.to_csv,
+    "packed.ndjson.bz2": lambda file: NAMED[::-1].to_json(file, orient="records", lines=True),
     "no index.csv": lambda file: WIDE.to_csv(file, index=False),
     "no header.csv": lambda file: WIDE.to_csv(file, header=False),
     "decimal commas.csv": lambda file: WIDE.to_csv(file, sep=";", decimal=","),

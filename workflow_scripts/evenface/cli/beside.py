@@ -1,6 +1,5 @@
 """What `evenface init` looks for beside a user's table: its labels, people, vectors and matrix."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,13 +10,12 @@ import numpy as np
 from evenface.cli.headers import DEMOGRAPHICS, OTHER_NAMES, Table, names_for
 from evenface.data.columns import Column
 from evenface.data.label_file import bare_labels
-from evenface.data.paths import tidy
+from evenface.data.people_table import identity_finder
 from evenface.data.sheets import has_column, read_sheet, usual_header
-from evenface.data.table_files import kind_of, read_array
+from evenface.data.table_files import TABLES, kind_of, read_array
 from evenface.data.vectors import open_vectors
 from evenface.errors import InputError
 
-TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".json", ".jsonl")
 MOST_TRIED = 30
 PATTERNS = (r"^([^/]+)/", r"([^/]+)/[^/]*$", r"([^/]+)[_-][^/_-]*$", r"([^/_-]+)[_-][^/]*$")
 """A path's first folder, its last, and its file's name before the last or the first dash."""
@@ -29,7 +27,8 @@ FEWEST_DIMENSIONS = 16
 def tables_in(folder: Path, but: Path | None = None) -> list[Path]:
     """Return the files that may be tables, unless they are too many to be one study's."""
     files = (file for file in sorted(folder.iterdir()) if not file.name.startswith((".", "~$")))
-    tables = [file for file in files if kind_of(file) in TABLES and file.is_file() and file != but]
+    kinds = {*TABLES} - {".npy"}  # which beside a table holds vectors or a matrix
+    tables = [file for file in files if kind_of(file) in kinds and file.is_file() and file != but]
     return tables if len(tables) <= MOST_TRIED else []
 
 
@@ -74,12 +73,14 @@ def identity_patterns(
 ) -> Iterator[tuple[str, Column[str]]]:
     """Yield each usual pattern that agrees with `same` throughout, and the identities it gives."""
     for pattern in PATTERNS:
-        search = re.compile(pattern).search
+        identity = identity_finder(pattern)
         for rows in slice(None, None, 1 + len(path_a) // TRIED_PAIRS), slice(None):
-            paths = path_a[rows] + path_b[rows]
-            identities = paths.map(lambda path: hit[1] if (hit := search(tidy(path))) else "")  # noqa: B023
+            try:
+                identities = (path_a[rows] + path_b[rows]).map(identity)
+            except InputError:
+                break
             a, b = identities.codes.reshape(2, -1)
-            if "" in identities or ((a == b) != same[rows]).any():
+            if ((a == b) != same[rows]).any():
                 break
         else:
             yield pattern, identities

@@ -8,13 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from evenface.data.table_files import COMPRESSED, TABLES
 from evenface.errors import InputError
 from evenface.util.files import write_if_changed
 from evenface.util.progress import progress
 from evenface.workflow.location import OWN_CONFIG, WORKFLOW
 from evenface.workflow.ownership import free_folder
-
-TABLES = (".csv", ".tsv", ".xlsx", ".txt", ".parquet", ".jsonl", ".gz", ".npy")
 
 
 def run(file: Path | str, output: Path | None = None, **options: Any) -> None:
@@ -26,7 +25,7 @@ def run(file: Path | str, output: Path | None = None, **options: Any) -> None:
     if path.exists() and not is_config:
         _for_data(path, output or OWN_CONFIG, asked)
     elif not is_config and (
-        asked or output or path.suffix.lower() in TABLES or str(file)[-1:] == "/"
+        asked or output or path.suffix.lower() in (*TABLES, *COMPRESSED) or str(file)[-1:] == "/"
     ):
         raise InputError(f"{file} does not exist. Check its path.")
     elif asked or (output and path != OWN_CONFIG):

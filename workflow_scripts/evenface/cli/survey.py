@@ -14,6 +14,7 @@ from evenface.cli.draft import NAME, Draft
 from evenface.cli.headers import DEMOGRAPHICS, DISTANCES, SIMILARITIES, Table
 from evenface.cli.systems import as_systems, score_tables
 from evenface.config.load import check_config
+from evenface.data.columns import Column
 from evenface.data.doubts.scores import WrongWay
 from evenface.data.folds import check_enough
 from evenface.data.formats import read_dataset
@@ -277,6 +278,13 @@ def _direction(dataset: Dataset, column: str, draft: Draft) -> None:
     draft.facts.append(f"Scores from {scores.min():g} to {scores.max():g}.")
 
 
+def _has_few_values(column: Column[str]) -> bool:
+    """Tell whether a column could be a breakdown. Its first rows rule most others out."""
+    if len(column[:1000].distinct) > MOST_VALUES + 1:
+        return False
+    return 2 <= len({*column.distinct} - {""}) <= MOST_VALUES
+
+
 def _labels(table: Table, used: dict[str, str], asked: Asked, draft: Draft, sided: bool) -> None:
     """Set `header`, `columns` and `group_by`, and offer the further columns as breakdowns."""
 
@@ -287,7 +295,7 @@ def _labels(table: Table, used: dict[str, str], asked: Asked, draft: Draft, side
 
     def is_category(name: str) -> bool:
         columns = [table.cells[header] for header in headers(name).values()]
-        return bool(columns) and 2 <= len({*columns[0].distinct} - {""}) <= MOST_VALUES
+        return bool(columns) and _has_few_values(columns[0])
 
     if asked.header:
         draft.keys["header"] = list(asked.header)
@@ -315,8 +323,7 @@ def _labels(table: Table, used: dict[str, str], asked: Asked, draft: Draft, side
         for name, columns in further.items()
         if columns
         and {*used.values()}.isdisjoint(columns.values())
-        and len(table.cells[min(columns.values())][:1000].distinct) <= MOST_VALUES + 1
-        and 2 <= len({*table.cells[min(columns.values())].distinct} - {""}) <= MOST_VALUES
+        and _has_few_values(table.cells[min(columns.values())])
     }
     every = used | {
         ours: theirs for columns in breakdowns.values() for ours, theirs in columns.items()

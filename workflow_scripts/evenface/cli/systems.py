@@ -11,6 +11,7 @@ from evenface.config.folder_names import TAKEN_IN_DATASET, check_names
 from evenface.config.load import check_config
 from evenface.data.formats.folders import PHOTO_SUFFIXES
 from evenface.data.systems import read_systems
+from evenface.data.table_files import unpacked
 from evenface.errors import InputError
 from evenface.util.wording import listed
 
@@ -58,7 +59,7 @@ def as_systems(drafts: Mapping[Path, Draft]) -> Draft:
 
 def _names(files: list[Path]) -> list[str]:
     """Name the systems after their files, or else their folders, less the ending that all share."""
-    stems = [Path(file.name.removesuffix(".gz")).stem for file in files]
+    stems = [unpacked(file).stem for file in files]
     ending = re.search(r"[_.-].*", os.path.commonprefix([stem[::-1] for stem in stems])[::-1])
     for names in (
         [stem.removesuffix(ending[0]) if ending else stem for stem in stems],

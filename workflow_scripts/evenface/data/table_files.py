@@ -159,9 +159,14 @@ def readings(file: Path) -> Iterable[Reading]:
     return [Text(text, separator) for separator in SEPARATORS]
 
 
+def unpacked(file: Path) -> Path:
+    """Return a file's path without the ending of its compression."""
+    return file.with_suffix("") if file.suffix.lower() in COMPRESSED else file
+
+
 def kind_of(file: Path) -> str:
     """Return a file's suffix in lower case: for `a.CSV.gz`, `.csv`."""
-    return (Path(file.stem) if file.suffix.lower() in COMPRESSED else file).suffix.lower()
+    return unpacked(file).suffix.lower()
 
 
 def read_text(file: Path) -> str:
@@ -310,3 +315,5 @@ READERS: dict[str, Callable[[Path], Iterable[Reading]]] = {
     ".ndjson": _json,
     ".npy": _npy,
 }
+TABLES = (".csv", ".tsv", ".txt", *READERS)
+"""The kinds of file that are taken for tables by their names. Any other is read as text too."""

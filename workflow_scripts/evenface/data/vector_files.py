@@ -12,6 +12,7 @@ import numpy as np
 from evenface.data.formats import plain_pickle
 from evenface.data.sheets import read_text
 from evenface.data.stored_vectors import SAVE, StoredVectors, vectors_in, vectors_in_columns
+from evenface.data.table_files import kind_of
 from evenface.data.vector_text import read_text_vectors
 from evenface.errors import InputError
 
@@ -20,7 +21,7 @@ def read_vector_file(file: Path) -> StoredVectors:
     """Read a file by its extension. Any that is not known is taken for numpy's."""
     if not file.is_file():
         raise InputError(f"{file} cannot be read: there is no such file. Check its path.")
-    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+    suffix = kind_of(file)
     if suffix in (".pkl", ".pickle"):
         raise InputError(f"{file} is a pickle, which can run code and is not opened. {SAVE}")
     try:
@@ -78,7 +79,7 @@ def _torch(file: Path) -> StoredVectors:
 
 
 def _json(file: Path) -> StoredVectors:
-    text, by_line = read_text(file), ".jsonl" in file.name.lower()
+    text, by_line = read_text(file), kind_of(file) != ".json"
     try:
         lines = filter(str.strip, text.split("\n"))
         content = [*map(json.loads, lines)] if by_line else json.loads(text)
@@ -136,6 +137,6 @@ READERS: dict[str, Callable[[Path], StoredVectors]] = {
     **dict.fromkeys((".parquet", ".pq"), _parquet),
     **dict.fromkeys((".pt", ".pth"), _torch),
     **dict.fromkeys((".h5", ".hdf5"), _hdf5),
-    **dict.fromkeys((".json", ".jsonl"), _json),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), _json),
     ".mat": _matlab,
 }

@@ -8,7 +8,7 @@ import numpy as np
 from evenface.callers.answers import PhotoFile, journal_of, key_of, photo_files, unanswered
 from evenface.callers.environment import user_python
 from evenface.callers.pair_choice import ChosenPairs, choose_pairs
-from evenface.callers.settings import DEFAULT_MAX_CALLS, CalledModel
+from evenface.callers.settings import CalledModel
 from evenface.callers.worker import EMBED
 from evenface.data.records import Dataset
 from evenface.data.settings import DatasetSettings
@@ -91,7 +91,7 @@ def _reach(chosen: ChosenPairs, lowest_target: float) -> str:
 def sampling_note(model: CalledModel) -> str:
     """Return what a reader of the report must know of a matcher's pairs."""
     return (
-        f"The system was asked for at most {model.max_calls or DEFAULT_MAX_CALLS:,} pairs, which "
+        f"The system was asked for at most {model.most_pairs:,} pairs, which "
         "the groups share evenly. Error rates are weighed back to all pairs, and probabilities "
         "and the papers' metrics to a balanced list. Calibrators that need embeddings are left "
         "out. The others are tested on other pairs than they were fitted on, but an impostor "

@@ -7,7 +7,7 @@ import numpy as np
 
 from evenface.callers.answers import PhotoFile
 from evenface.callers.sampling import PossiblePairs, Stratum, numbers_of, sample_of_list
-from evenface.callers.settings import DEFAULT_MAX_CALLS, CalledModel
+from evenface.callers.settings import CalledModel
 from evenface.data.pair_lists import check_folds, with_folds
 from evenface.data.records import NO_FOLD, Dataset, Pairs
 from evenface.data.settings import DatasetSettings
@@ -30,7 +30,7 @@ def choose_pairs(
 ) -> ChosenPairs:
     """Return at most `max_calls` pairs, or refuse before any is paid for if they would not do."""
     numbers, labels = numbers_of([photo.digest for photo in photos], seed), dataset.labels()
-    budget = model.max_calls or DEFAULT_MAX_CALLS
+    budget = model.most_pairs
     if listed := dataset.pairs:
         row_of = {path: row for row, path in enumerate(labels["path"])}
         a, b = listed.paths.array(row_of.__getitem__, int).reshape(2, -1)

@@ -113,6 +113,11 @@ class CalledModel:
         )
 
     @property
+    def most_pairs(self) -> int:
+        """How many a `compare` may be asked for. An `embed` has no such default."""
+        return self.max_calls or DEFAULT_MAX_CALLS
+
+    @property
     def place(self) -> tuple[str, str]:
         """The function's file or module, and its name there."""
         source, _, name = self.function.rpartition(":")

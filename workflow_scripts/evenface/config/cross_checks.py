@@ -77,7 +77,7 @@ def _check_display_names(config: Config) -> None:
 
 def _check_gate_attributes(gate: GateSettings, config: Config) -> None:
     systems = [system for dataset in config.datasets.values() for system in dataset.each_system()]
-    known = {"group", *(", ".join(names) for system in systems for names in system.breakdowns)}
+    known = {"group", *(name for system in systems for name in system.breakdowns)}
     for name in gate.attributes:
         if name not in known:
             raise InputError(

@@ -4,8 +4,10 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations_with_replacement, pairwise
+from itertools import pairwise
 from typing import Self
+
+import numpy as np
 
 from evenface.data.columns import Column
 from evenface.data.dates import dates_of, in_years, is_date
@@ -15,12 +17,12 @@ from evenface.data.settings import DatasetSettings
 from evenface.data.sheets import column_key
 from evenface.data.values import MISSING, THOUSANDS, as_number
 from evenface.errors import InputError, suggest
+from evenface.stats.pair_number import pair_number
 from evenface.util import groups
 from evenface.util.names import (
     BOTH,
     BY_ROLE,
     CONDITIONS,
-    DIFFERENCE,
     FOR_NUMBERS,
     HIGHEST,
     LOWEST,
@@ -47,7 +49,7 @@ class BreakdownSettings:
     def of(cls, settings: DatasetSettings) -> Self:
         """Pick the keys from a data set's config."""
         return cls(
-            {", ".join(names): names for names in settings.breakdowns if names != ["group"]},
+            {name: columns for name, columns in settings.breakdowns.items() if name != "group"},
             {column_key(name): sorted(edges) for name, edges in settings.bins.items()},
             {column_key(name): side for name, side in settings.sides.items()},
         )
@@ -159,14 +161,11 @@ def check_value_count(attribute: str, count: int) -> None:
 
 def pair_numbers(name: str, side: str, numbers: Iterable[float]) -> list[float]:
     """Return each `difference` or `mean` that two of a column's numbers have, in rising order."""
-    distinct = sorted({number for number in numbers if not math.isnan(number)})
+    distinct = np.array([*{number for number in numbers if not math.isnan(number)}])
     check_value_count(name, len(distinct))
-    of_pairs = {
-        round(high - low if side == DIFFERENCE else (low + high) / 2, 9)
-        for low, high in combinations_with_replacement(distinct, 2)
-    }
+    of_pairs = np.unique(pair_number(side, distinct[:, None], distinct))
     check_value_count(name, len(of_pairs))
-    return sorted(of_pairs)
+    return of_pairs.tolist()
 
 
 def number_name(number: float) -> str:

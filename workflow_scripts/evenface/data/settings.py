@@ -1,6 +1,6 @@
 """One entry of the config's `datasets`, once it is checked. `docs/config.md` explains each key."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -163,15 +163,14 @@ class DatasetSettings:
         return Path(self.files["pairs"])
 
     @property
-    def breakdowns(self) -> list[list[str]]:
-        """The columns of each entry of `report_by`, by their names in a `Sheet`."""
-        entries = ([entry] if isinstance(entry, str) else entry for entry in self.report_by)
-        return [[*map(column_key, entry)] for entry in entries]
+    def breakdowns(self) -> dict[str, list[str]]:
+        """The `attribute_columns` of `report_by`."""
+        return attribute_columns(self.report_by)
 
     @property
     def breakdown_columns(self) -> list[str]:
         """The columns that `report_by` names, alone or in an intersection."""
-        return list(dict.fromkeys(name for entry in self.breakdowns for name in entry))
+        return list(dict.fromkeys(name for entry in self.breakdowns.values() for name in entry))
 
     @property
     def condition_columns(self) -> list[str]:
@@ -192,3 +191,9 @@ class DatasetSettings:
             for name in names:
                 keys.setdefault(column_key(name), key)
         return keys
+
+
+def attribute_columns(entries: Iterable[str | Sequence[str]]) -> dict[str, list[str]]:
+    """Return each entry's columns as a `Sheet` names them, by the entry's name in the results."""
+    each = ([*map(column_key, [entry] if isinstance(entry, str) else entry)] for entry in entries)
+    return {", ".join(columns): columns for columns in each}

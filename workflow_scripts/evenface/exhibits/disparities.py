@@ -13,9 +13,9 @@ import pandas as pd
 
 from evenface.exhibits.answers import Answer, Step
 from evenface.exhibits.display_names import attribute_label
-from evenface.stats.standing import ABOVE, BELOW, LEAST_RATIO, against_others
+from evenface.stats.standing import ABOVE, BELOW, LEAST_RATIO, against_others, compared
 from evenface.study.results import Value
-from evenface.util.groups import ALL, MIXED, NOT_IN_GAPS
+from evenface.util.groups import MIXED
 from evenface.util.names import BOTH
 from evenface.util.wording import COMMON, one_in, rough_percent, sentence
 
@@ -195,11 +195,6 @@ def _worse_if_mixed(rates: Mapping[str, Value], pairs: pd.Series) -> bool:
         and mixed.ci_low > weights @ groups["ci_high"]
         and mixed.value >= LEAST_RATIO * (weights @ groups["value"])
     )
-
-
-def compared(rows: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows of the groups that are set against each other."""
-    return rows.drop([ALL, *NOT_IN_GAPS], errors="ignore")
 
 
 def rates_by_group(

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from evenface.data.sheets import column_key
+from evenface.data.settings import attribute_columns
 from evenface.exhibits.outcomes import CheckOutcome
 from evenface.exhibits.standards import STANDARDS
 from evenface.util.groups import ALL
@@ -56,8 +56,7 @@ class GateSettings:
     @property
     def attributes(self) -> list[str]:
         """The entries of `by`, as the results name them. Empty if the config leaves it out."""
-        entries = ([entry] if isinstance(entry, str) else entry for entry in self.by or ())
-        return [", ".join(map(column_key, entry)) for entry in entries]
+        return [*attribute_columns(self.by or ())]
 
     @property
     def target_fmr(self) -> float | None:

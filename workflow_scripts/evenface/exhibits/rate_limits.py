@@ -14,6 +14,7 @@ from evenface.exhibits.findings import Check, GateSettings, Phrases
 from evenface.exhibits.outcomes import Measurement, decide
 from evenface.stats import rate_ratios, sample_size
 from evenface.stats.rates import share
+from evenface.stats.standing import compared
 from evenface.stats.support import MIN_PEOPLE, enough_errors
 from evenface.util.groups import ALL, NOT_IN_GAPS
 from evenface.util.names import BOTH
@@ -63,7 +64,7 @@ class RateTable:
     @cached_property
     def groups(self) -> pd.DataFrame:
         """The rows that ratios compare."""
-        return self.rows[~self.rows.index.isin([ALL, *NOT_IN_GAPS])]
+        return compared(self.rows)
 
 
 def table_checks(

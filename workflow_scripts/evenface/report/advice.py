@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evenface.calibrators.catalogue import entry_of
 from evenface.exhibits.answers import NO_CHANGE, Answer, Fix, Step
-from evenface.exhibits.disparities import FMR, FNMR, WRONG_MATCH, Disparity, Reasons, compared
+from evenface.exhibits.disparities import FMR, FNMR, WRONG_MATCH, Disparity, Reasons
 from evenface.exhibits.display_names import calibrator_label
 from evenface.exhibits.findings import ModelChoice
 from evenface.exhibits.outcomes import GateOutcome
@@ -14,6 +14,7 @@ from evenface.report.gate import GateResult
 from evenface.report.headline import Headline
 from evenface.report.level_rates import LevellingChoice
 from evenface.report.study_verdict import StudyVerdict
+from evenface.stats.standing import compared
 from evenface.study.allowances import TOLERATED
 from evenface.study.results import Results
 from evenface.util.groups import ALL

@@ -14,7 +14,6 @@ from evenface.exhibits.disparities import (
     PAIR_ERRORS,
     Disparity,
     ErrorKind,
-    compared,
     rates_by_group,
 )
 from evenface.exhibits.findings import Check
@@ -22,7 +21,7 @@ from evenface.exhibits.rate_limits import LIMITS
 from evenface.report import contributions
 from evenface.stats.intervals import Estimate
 from evenface.stats.sample_size import rounded_up
-from evenface.stats.standing import ABOVE, standings
+from evenface.stats.standing import ABOVE, compared, standings
 from evenface.study.results import OperatingPoint, Results, Value
 from evenface.util.groups import ALL
 from evenface.util.names import RAW

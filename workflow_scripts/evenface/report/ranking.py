@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from evenface.exhibits.disparities import FMR, FNMR, compared, rates_by_group
+from evenface.exhibits.disparities import FMR, FNMR, rates_by_group
 from evenface.report.gate import GateResult
 from evenface.report.gate_rates import rate_table
+from evenface.stats.standing import compared
 from evenface.study.results import OperatingPoint, Results, Value
 from evenface.util.groups import ALL
 from evenface.util.names import RAW

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from evenface.exhibits.disparities import compared
 from evenface.exhibits.group_rates import MOST_NAMES, GroupRates
 from evenface.exhibits.standalone import Evidence
 from evenface.exhibits.threshold_text import match_rule
@@ -17,6 +16,7 @@ from evenface.report.choice_tables import groups_table, panels, ranking_table
 from evenface.report.headline import Headline
 from evenface.report.summary import StudySummary
 from evenface.stats.population import EQUAL, PAIRS, PEOPLE
+from evenface.stats.standing import compared
 from evenface.study.results import OperatingPoint, Results
 from evenface.util.groups import ALL, MIXED, UNKNOWN
 from evenface.util.names import RAW

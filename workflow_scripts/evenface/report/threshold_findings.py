@@ -12,6 +12,7 @@ from evenface.exhibits.findings import INLINE, OPTIONAL, Finding
 from evenface.report.headline import pair_disparities
 from evenface.report.too_small import MOST_LISTED, too_small, too_small_for_gap
 from evenface.stats.population import PAIRS
+from evenface.stats.standing import compared
 from evenface.study.results import OperatingPoint, Results
 from evenface.util.groups import ALL, MIXED, NOT_IN_GAPS
 from evenface.util.names import RAW
@@ -257,7 +258,7 @@ def _overall(everyone: pd.Series, point: OperatingPoint) -> str:
 
 
 def _gap(gap: pd.Series, points: pd.DataFrame, rate: str) -> str:
-    if points[rate].drop([ALL, *NOT_IN_GAPS], errors="ignore").nunique() == 1:
+    if compared(points[rate]).nunique() == 1:
         return (
             f"The groups' rates of {ERRORS[rate]} are all {percent(gap['worst'])} on these pairs."
         )

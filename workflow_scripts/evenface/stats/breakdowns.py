@@ -11,8 +11,9 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 import pandas as pd
 
+from evenface.stats.pair_number import pair_number
 from evenface.util.groups import MIXED, NOT_IN_GAPS, UNKNOWN
-from evenface.util.names import BOTH, BY_ROLE, DIFFERENCE, HIGHEST, LOWEST, PROBE
+from evenface.util.names import BOTH, BY_ROLE, HIGHEST, LOWEST, PROBE
 
 GROUP = "group"
 """The name of the breakdown by the study's groups."""
@@ -96,11 +97,6 @@ def by_sides(
     return by_table(names, cells, kind)
 
 
-def of_the_two(side: str, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Return the `difference` or the `mean`, rounded so that 5.3 and 2.3 lie 3 apart."""
-    return np.round(np.abs(first - second) if side == DIFFERENCE else (first + second) / 2, 9)
-
-
 def by_pair_number(
     values: np.ndarray, side: str, edges: Sequence[float], bands: Sequence[str]
 ) -> Breakdown:
@@ -111,7 +107,7 @@ def by_pair_number(
     cell_of_band, names = pd.factorize(pd.Index([*bands, MIXED, UNKNOWN]))  # edges may print alike
 
     def cells(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        number = of_the_two(side, values[a], values[b])
+        number = pair_number(side, values[a], values[b])
         return cell_of_band[np.where(np.isnan(number), -1, np.searchsorted(edges, number, "right"))]
 
     return Breakdown(list(names), cells, pd.factorize(values, use_na_sentinel=False)[0])

@@ -11,6 +11,7 @@ from evenface.stats import fairness, intervals, sample_size
 from evenface.stats.breakdowns import GROUP
 from evenface.stats.counting import Counts, DecisionThreshold
 from evenface.stats.intervals import Estimate
+from evenface.stats.standing import is_compared
 from evenface.stats.support import carrier_shortfall, enough, enough_errors, expected_fnmr
 from evenface.util.groups import ALL, NOT_IN_GAPS
 
@@ -181,7 +182,7 @@ def gaps(counts: Counts, attribute: str) -> Iterator[Gap]:
         estimates = counts.fmr(attribute, index), counts.fnmr(attribute, index)
         comparable = large_enough(counts, attribute, index, *estimates)
         for rate, everyone, supported in zip(CLAIMS, estimates, comparable, strict=True):
-            compared = ~np.isin(names, [ALL, *NOT_IN_GAPS]) & ~np.isnan(everyone.value)
+            compared = is_compared(names) & ~np.isnan(everyone.value)
             if compared.sum() > 1:
                 people = (counts.impostor if rate == "fmr" else counts.genuine)[attribute].people()
                 cells = (

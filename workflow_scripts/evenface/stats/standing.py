@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from evenface.stats import intervals
 from evenface.stats.counting import Counts
@@ -20,12 +22,25 @@ STRICTER_BELOW = 10
 so the level for a low rate is divided by this."""
 
 
+Rows = TypeVar("Rows", pd.Series, pd.DataFrame)
+
+
+def compared(rows: Rows) -> Rows:
+    """Return the rows of the groups that are set against each other."""
+    return rows.drop([ALL, *NOT_IN_GAPS], errors="ignore")
+
+
+def is_compared(names: ArrayLike) -> np.ndarray:
+    """Return a mask of the same, given the groups' names."""
+    return ~np.isin(names, [ALL, *NOT_IN_GAPS])
+
+
 def against_others(rates: pd.Series, pairs: pd.Series) -> pd.DataFrame:
     """Return each group's `rate`, that over all the pairs of the `others`, and their `ratio`.
 
     The highest ratio comes first. There are no rows without two groups that have pairs.
     """
-    rates = rates.drop([ALL, *NOT_IN_GAPS], errors="ignore").dropna().sort_index()
+    rates = compared(rates).dropna().sort_index()
     rates = rates[pairs[rates.index] > 0]
     table = pd.DataFrame({"rate": rates if len(rates) > 1 else rates.head(0)})
     weights = weights_of_others(pairs[table.index].to_numpy(dtype=float))
@@ -46,22 +61,22 @@ def standings(rates: Estimate, names: Sequence[str] | np.ndarray, looks: float) 
     the groups and for the number of such sets of rates, the `looks`, that a study takes.
     """
     result = np.zeros(len(names), dtype=int)
-    compared = ~np.isin(names, [ALL, *NOT_IN_GAPS]) & (rates.pairs > 0) & ~np.isnan(rates.value)
-    if compared.sum() < 2:
+    judged = is_compared(names) & (rates.pairs > 0) & ~np.isnan(rates.value)
+    if judged.sum() < 2:
         return result
-    groups = rates.at(compared)
+    groups = rates.at(judged)
     weights = weights_of_others(groups.pairs)
-    others = rates.at(np.r_[0, np.flatnonzero(compared)]).mixed(
+    others = rates.at(np.r_[0, np.flatnonzero(judged)]).mixed(
         weights / weights.sum(axis=1, keepdims=True)
     )
-    alpha = 2 * ALPHA / (looks * compared.sum())
+    alpha = 2 * ALPHA / (looks * judged.sum())
 
     def exceeds(first: Estimate, second: Estimate, alpha: float) -> np.ndarray:
         clear = intervals.quotient_interval(first, second, alpha)[0] > 1
         return clear & (first.value >= LEAST_RATIO * second.value)
 
     above, below = exceeds(groups, others, alpha), exceeds(others, groups, alpha / STRICTER_BELOW)
-    result[compared] = np.select([above, below], [ABOVE, BELOW])
+    result[judged] = np.select([above, below], [ABOVE, BELOW])
     return result
 
 

@@ -11,7 +11,6 @@ from typing import Any
 from evenface.analyses import asked_for, precheck, registry
 from evenface.callers import answers
 from evenface.callers.forecast import check_place, forecast, sampling_note
-from evenface.callers.settings import DEFAULT_MAX_CALLS
 from evenface.config import dataset_checks
 from evenface.config.settings import Config
 from evenface.data.breakdown_settings import check_beard_areas
@@ -177,7 +176,7 @@ def _plan_called(name: str, dataset: Dataset, config: Config, model: str) -> Dat
         if planned.gives == "scores":
             if not planned.folds:
                 raise InputError(f"it has nothing to compare. {planned.notes[-1]}")
-            planned.pairs = called.max_calls or DEFAULT_MAX_CALLS
+            planned.pairs = called.most_pairs
             planned.notes.append(sampling_note(called))
         store = Path(config.results_dir, name, model, "store", answers.FOLDER)
         text = forecast(dataset, settings, called, config.seed, store, min(config.target_fmr))

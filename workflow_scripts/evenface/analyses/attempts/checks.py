@@ -103,12 +103,10 @@ def _drift_checks(log: Log, gate: GateSettings) -> Iterator[Check]:
     Any other period, and the attacks, count where they break it. Were each of those to need its
     proof, one quiet week would keep the gate from ever passing again.
     """
-    later = log.periods[log.periods["reference"] == 0]
-    if later.empty:
+    if (latest := log.latest) is None:
         cause = f"no {log.length} follows the reference. Set `period` or `reference_until`"
         yield _no_ratio(log, gate, GROUP, cause)
         return
-    latest = max(later.index[later["cut_short"] == 0], default=later.index[-1])
     yield from _without_reference(log, gate, latest)
     for row in log.drift.itertuples():
         if row.group != ALL and row.attribute not in (gate.attributes or log.attributes):

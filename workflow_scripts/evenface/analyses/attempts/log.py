@@ -94,6 +94,12 @@ class Log:
         """That of a period, such as `month`."""
         return self.periods["length"].iloc[0]
 
+    @cached_property
+    def latest(self) -> str | None:
+        """The last whole period after the reference, or else the one cut short, if there is one."""
+        later = self.periods[self.periods["reference"] == 0]
+        return max([*later.index[later["cut_short"] == 0]] or later.index, default=None)
+
     def rows(self, rate: str, attribute: str = GROUP) -> pd.DataFrame:
         """Return the whole log's rate for everyone and for each group, by group."""
         table = self._whole

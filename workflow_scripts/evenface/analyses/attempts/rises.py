@@ -36,13 +36,11 @@ class Rise(Finding):
 
 def rises(log: Log) -> list[Rise]:
     """Return them: those that last first, then those of groups, then the clearest."""
-    complete = log.periods.index[log.periods["cut_short"] == 0]
-    latest = max(complete, default=log.periods.index[-1])
     raised = log.drift[log.drift["raised"] == 1].sort_values("period")
     ranked = []
     for (attribute, group, rate), rows in raised.groupby(["attribute", "group", "rate"]):
         first, last = rows["period"].iloc[0], rows.iloc[-1]
-        lasts = bool(last["period"] >= latest)
+        lasts = bool(last["period"] >= log.latest)
         text = (
             f"for {whose(attribute, group)}, the {SHARES[rate]} {'has risen' if lasts else 'rose'} "
             f"from {in_percent(last['reference']) if last['reference'] else 'none'} to "

@@ -16,6 +16,7 @@ from evenface.stats.intervals import ALPHA, Estimate, Interval
 from evenface.stats.people import People
 from evenface.stats.rates import share
 from evenface.stats.sources import Block
+from evenface.stats.standing import is_compared
 from evenface.stats.support import MIN_PEOPLE, enough
 from evenface.stats.tally import Tally
 from evenface.util.groups import ALL, NOT_IN_GAPS
@@ -50,7 +51,7 @@ def differentials(counts: Counts, attribute: str, seed: int = 0) -> pd.DataFrame
             if rate == "fmr" and attribute != GROUP:
                 # `population` weighs no cell of another attribute, so neither may their baseline.
                 rates = counts.impostor[attribute].rate(index)
-            compared = ~np.isin(names, [ALL, *NOT_IN_GAPS]) & ~np.isnan(rates.value)
+            compared = is_compared(names) & ~np.isnan(rates.value)
             if compared.sum() > 1:
                 random, groups = np.random.default_rng([seed, kind]), rates.at(compared)
                 cells = supported[kind][compared], chance.fair_studies(groups, random)

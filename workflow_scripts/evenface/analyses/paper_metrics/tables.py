@@ -6,6 +6,7 @@ import pandas as pd
 
 from evenface.exhibits import Cell, cells
 from evenface.exhibits.cells import Body, group_headings, rate_of
+from evenface.stats.standing import compared
 from evenface.study.results import OperatingPoint, Results, Value
 from evenface.util import wording
 from evenface.util.groups import ALL, NOT_IN_GAPS
@@ -69,7 +70,7 @@ def overall(results: Results) -> Body:
             headings[at(name, target)] = wording.heading(at(name, target))
             for row, method in zip(rows, results.methods, strict=True):
                 points = results.points(method, OperatingPoint(target))
-                fmrs = points["fmr"].drop([ALL, *NOT_IN_GAPS], errors="ignore").fillna(-1)
+                fmrs = compared(points["fmr"]).fillna(-1)
                 group, rate = (ALL, "fnmr") if name == "fnmr" else (fmrs.idxmax(), "fmr")
                 row.append(cells.measured(rate_of(points.loc[group], rate), rate))
     return headings, rows

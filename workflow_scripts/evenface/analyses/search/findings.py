@@ -10,12 +10,12 @@ from evenface.exhibits.disparities import (
     Disparity,
     ErrorKind,
     FurtherError,
-    compared,
     rates_by_group,
 )
 from evenface.exhibits.findings import Finding
+from evenface.stats.standing import compared
 from evenface.study.results import OperatingPoint, Results
-from evenface.util.groups import ALL, NOT_IN_GAPS
+from evenface.util.groups import ALL
 from evenface.util.names import RAW
 from evenface.util.wording import listed, percent, rate, threshold
 
@@ -68,7 +68,7 @@ def findings(results: Results) -> Iterator[SearchFinding]:
         size, rank = int(rows["gallery_size"].max()), int(rows["rank"].min())
         rows = rows[rows["rank"] == rank].set_index("group")
         everyone = rows[rows["gallery_size"] == size].loc[ALL]
-        groups = rows.drop([ALL, *NOT_IN_GAPS], errors="ignore")
+        groups = compared(rows)
         # Smaller galleries are more numerous, and may show a difference that the largest hides.
         raised = groups[groups["raised"] == 1].sort_values(["gallery_size", "fpir"])
         named = raised.index[-1] if len(raised) else None

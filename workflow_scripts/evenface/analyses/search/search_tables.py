@@ -14,9 +14,9 @@ from evenface.stats import intervals
 from evenface.stats.intervals import Estimate
 from evenface.stats.rate_tables import REACHED
 from evenface.stats.rates import share
-from evenface.stats.standing import ABOVE, standings
+from evenface.stats.standing import ABOVE, is_compared, standings
 from evenface.stats.support import carrier_shortfall, enough, enough_errors, expected_fnmr
-from evenface.util.groups import ALL, NOT_IN_GAPS
+from evenface.util.groups import ALL
 
 TRADE_OFF = np.geomspace(1e-4, 0.3, 22).tolist()
 """The FPIRs of everyone at which the trade-off is drawn."""
@@ -105,7 +105,7 @@ class SearchTables:
 
     def _raised(self, rates: Estimate, large: np.ndarray) -> np.ndarray:
         """Return 1 for each group that lies above a `large` one by more than chance."""
-        compared = ~np.isin(self._counts.names, [ALL, *NOT_IN_GAPS]) & (rates.pairs > 0)
+        compared = is_compared(self._counts.names) & (rates.pairs > 0)
         raised, claims = np.zeros(len(compared), dtype=int), len(self._rows)
         if compared.sum() > 1:
             raised[compared] = intervals.above_another(rates.of(compared), claims, large[compared])

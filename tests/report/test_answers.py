@@ -35,7 +35,20 @@ def test_the_raised_group_is_named_with_its_rate():
     assert answers.who.text == "People in the group 'b' are mistaken for someone else most often."
     assert answers.how_much.text.startswith("In 'b', 1 in 50 comparisons")
     assert answers.how_much.text.endswith("against 1 in 500 for the others: 10 times as often.")
+    assert answers.how_much.details == "The first rate is 2%, with a likely range of 1.7% to 2.4%."
     assert answers.why.text == "This test does not show why."
+
+
+def test_a_group_that_is_failed_in_two_ways_is_named_once():
+    answers = answers_of(Rates(UNEVEN, {"b": 0.6}))
+    assert answers.who.text == (
+        "People in the group 'b' are wrongly rejected most often, and also mistaken for someone "
+        "else more often."
+    )
+    assert "60% of comparisons" in answers.how_much.text
+    assert "against 2% for the others" in answers.how_much.text
+    unsure = answers_of(Rates(UNEVEN, {"b": 0.6}, supported=False)).who.details
+    assert "High, but not sure: wrong rejections and wrong matches in 'b'." in unsure
 
 
 def test_nobody_is_named_without_a_gap_and_nothing_is_called_fair():
@@ -222,4 +235,4 @@ def test_a_kind_of_error_that_the_report_does_not_know_reaches_the_first_screen(
 
     gap = Disparity.of(kind, rates, pairs, 0 * pairs)
     answers = answer(results, replace(headline, disparities=[*headline.disparities, gap]), run)
-    assert "Overall, 1 in 20 attempts time out (5%)." in answers.how_much.details
+    assert "Overall, 5% of attempts time out." in answers.how_much.details

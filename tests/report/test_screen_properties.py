@@ -11,6 +11,7 @@ import evenface
 from benchmarks.simulations.verdicts import NAMING, naming
 from evenface.exhibits.findings import GateSettings
 from evenface.report.summary import summarise
+from evenface.util.wording import ONE_IN
 from tests.report.small_results import Rates, study
 from tests.report.test_first_screen import first_screen
 
@@ -30,6 +31,8 @@ def check_words_stand_in_tables(front):
         text = COUNTED.sub("", f"{question.answer.text} {question.answer.details}")
         assert set(NAME.findall(text)) <= names, text
         assert set(NUMBER.findall(NAME.sub("", text))) <= numbers, text
+        for sentence in text.split(". "):
+            assert not ("%" in sentence and ONE_IN.search(sentence)), sentence
 
 
 def stated_rates(rng):

@@ -59,7 +59,7 @@ def test_a_beard_study_alone_leads():
     assert "'O'" in answers["who"]
     assert "a full beard on both" in answers["who"]
     assert "20% of" in answers["how_much"]
-    assert "1 in 100" in answers["why"]
+    assert "the rate is 1% " in answers["why"]
     front = first_screen_of(ReportSettings(title="Beards"), summary, [])
     first_page = PdfReader(io.BytesIO(brief(front))).pages[0].extract_text()
     assert answers["who"] in " ".join(first_page.split())

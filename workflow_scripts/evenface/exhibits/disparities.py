@@ -5,7 +5,7 @@ An analysis adds to the first screen with two of these types: its `further_error
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -17,7 +17,7 @@ from evenface.stats.standing import ABOVE, BELOW, LEAST_RATIO, against_others, c
 from evenface.study.results import Value
 from evenface.util.groups import MIXED
 from evenface.util.names import BOTH
-from evenface.util.wording import COMMON, one_in, rough_percent, sentence
+from evenface.util.wording import one_way, sentence
 
 FMR, FNMR = "fmr", "fnmr"
 ANOTHER_WAY = "give everyone who is turned away another way to prove who they are"
@@ -39,13 +39,10 @@ class ErrorKind:
     safeguard: str
     """What protects people when nothing closes a gap. It is the same for everyone."""
 
-    def how_often(self, rate: float) -> str:
-        """Return a clause that says how often it happens."""
-        if not rate:
-            return f"no {self.happens}"
-        if rate >= COMMON:
-            return f"{rough_percent(rate)} of {self.happens}"
-        return f"{one_in(rate)} {self.happens} ({rough_percent(rate)})"
+    def how_often(self, rate: float, beside: Iterable[float] = ()) -> str:
+        """Return a clause that says how often it happens, in `one_way` with the rates `beside`."""
+        text = one_way([rate, *beside])(rate) if rate else "no"
+        return f"{text} of {self.happens}" if text.endswith("%") else f"{text} {self.happens}"
 
 
 WRONG_MATCH = ErrorKind(
@@ -124,6 +121,11 @@ class Disparity:
     def label(self) -> str:
         """The attribute's name for a reader."""
         return attribute_label(self.attribute, self.sides)
+
+    @property
+    def values(self) -> list[float]:
+        """Every rate. A sentence writes one of them in the way that their chart does."""
+        return [rate.value for rate in self.rates.values()]
 
     @property
     def clear(self) -> bool:

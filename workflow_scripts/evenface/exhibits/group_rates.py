@@ -12,7 +12,7 @@ from evenface.exhibits.disparities import Disparity
 from evenface.exhibits.display_names import group_label
 from evenface.study.results import Value
 from evenface.util.groups import ALL, MIXED, NOT_IN_GAPS
-from evenface.util.wording import COMMON, between, one_in, plain_rate, rough_percent, times
+from evenface.util.wording import COMMON, between, one_in, one_way, rough_percent, times
 
 DOUBTFUL = "† Too little data to rely on."
 NAMED = "✗ Clearly failed more often than the others."
@@ -148,25 +148,30 @@ def bars_of(
         REACH * table["value"].max() or math.inf, 1.02 * table[["value", "ci_high"]].max(axis=None)
     )
     shares = (table[["value", "ci_low", "ci_high"]] / end).clip(upper=1).fillna(0)
-    bars, written = [], _one_way(table["value"])
+    bars, way = [], one_way(table["value"])
     for (key, rate), (length, low, high) in zip(
         rates.items(), shares.to_numpy().tolist(), strict=True
     ):
         look, doubtful = looks.get(key, "plain"), rate_cell(rate).unsupported
-        text = written(rate.value) + ("†" if doubtful else "")
+        text = _written(rate.value, way) + ("†" if doubtful else "")
         text += {"leading": " ✗", "named": " ✗", "unsure": " ?"}.get(look, "")
         bars.append(Bar(group_label(key, attribute), text, length, low, high, look, doubtful))
     return bars
 
 
 def in_words(rate: float) -> str:
-    """Return a rate as the first screen's sentences and tables both give it."""
-    return f"{one_in(rate)} ({rough_percent(rate)})" if 0 < rate < COMMON else _odds(rate)
+    """Return a rate as the first screen's tables give it: in each way that a sentence may."""
+    return f"{one_in(rate)} ({rough_percent(rate)})" if 0 < rate < COMMON else in_percent(rate)
 
 
 def in_percent(rate: float) -> str:
     """Return the part of `in_words` that serves a sentence with many rates."""
-    return rough_percent(rate) if rate > 0 else _odds(rate)
+    return _written(rate, rough_percent)
+
+
+def set_for(target: float) -> str:
+    """Return a target FMR for a table's caption, in each way that a sentence may give it."""
+    return f"set for {one_in(target)} wrong matches overall ({rough_percent(target)})"
 
 
 def rate_cell(rate: Value) -> Cell:
@@ -212,13 +217,5 @@ def _marked(disparity: Disparity, most: int | None = None) -> list[str]:
     return [*disparity.named[:most], *spared, *disparity.unsure[:most]]
 
 
-def _one_way(rates: Iterable[float]) -> Callable[[float], str]:
-    """Return how to write rates that are read side by side: all as `1 in 40`, or all in percent.
-
-    Nobody can tell at a glance which of `1 in 12` and `14%` is the worse.
-    """
-    return in_percent if any(rate >= COMMON for rate in rates) else _odds
-
-
-def _odds(rate: float) -> str:
-    return "not measured" if math.isnan(rate) else plain_rate(rate) if rate else "none seen"
+def _written(rate: float, way: Callable[[float], str]) -> str:
+    return "not measured" if math.isnan(rate) else way(rate) if rate else "none seen"

@@ -20,7 +20,7 @@ from evenface.util.wording import (
     NO_IDENTITIES,
     between,
     listed,
-    one_in,
+    one_way,
     sentence,
 )
 
@@ -47,6 +47,7 @@ def answer(results: Results, headline: Headline, run: RunVerdict) -> Answers:
     else:
         reasons = contributions.reasons(results, point, leading)
         why, steps = reasons.why, advice.remedies(results, headline, reasons, run)
+    opening = [each for alike in _opening(headline) for each in alike]
     steps = list(advice.in_view_of_run(steps, results, run))
     return Answers(
         dataset=results.dataset,
@@ -57,7 +58,7 @@ def answer(results: Results, headline: Headline, run: RunVerdict) -> Answers:
         what_to_do=advice.in_words(steps, outcome),
         named=tuple(
             NamedGroup(
-                **vars(words.marked(each, group)), leads=each in leading and group == each.group
+                **vars(words.marked(each, group)), leads=each in opening and group == each.group
             )
             for each in headline.clear
             for group in each.named
@@ -84,12 +85,8 @@ def _mixed(headline: Headline) -> list[Disparity]:
 
 def _beside_named_groups(headline: Headline) -> Iterator[str]:
     """Tell of groups that break a limit, of mixed pairs, and of what is high but not sure."""
-    clauses = []
-    for each, groups in [*headline.beyond_limits.items()][:MOST_TOLD]:
-        whose = "overall" if ALL in groups else words.among(each.attribute, groups, each.sides)
-        clauses.append(f"{each.kind.title.lower()} {whose}")
-    if clauses:
-        yield f"Beyond a limit of the gate: {'; '.join(clauses)}."
+    if beyond := words.kinds_among([*headline.beyond_limits.items()][:MOST_TOLD]):
+        yield f"Beyond a limit of the gate: {beyond}."
     yield from map(words.of_mixed_pairs, _mixed(headline)[:MOST_TOLD])
     yield from words.may_be_chance(_unsure(headline)[:MOST_TOLD])
 
@@ -111,12 +108,18 @@ def _is_highest(disparity: Disparity, headline: Headline) -> bool:
     return len(disparity.named) == len(as_high) == 1
 
 
+def _opening(headline: Headline) -> list[list[Disparity]]:
+    """Return the clauses of the first sentence: the leading disparities, with those like them."""
+    return [each for each in words.alike(headline.clear[:MOST_TOLD]) if each[0] in headline.leading]
+
+
 def _who(headline: Headline) -> Answer:
-    first, *second = leading = headline.leading
+    first, *second = opening = _opening(headline)
     text = "; ".join(
-        [words.clause(first, _is_highest(first, headline)), *map(words.clause, second)]
+        [words.clause(first, _is_highest(first[0], headline)), *map(words.clause, second)]
     )
-    further = [sentence(words.clause(each)) for each in headline.clear[len(leading) : MOST_TOLD]]
+    rest = words.alike(headline.clear[:MOST_TOLD])[len(opening) :]
+    further = [sentence(words.clause(each)) for each in rest]
     if len(headline.clear) > MOST_TOLD:
         further.append("The tables mark further gaps.")
     further += _beside_named_groups(headline)
@@ -194,11 +197,11 @@ def _overall(results: Results, headline: Headline) -> Answer:
     """Return the answer to "by how much?" when no gap is clear. A target is no measurement."""
     pair_errors = {each.kind.name: each for each in headline.of("group")}
     fmr, fnmr = (pair_errors[rate].rates[ALL] for rate in (FMR, FNMR))
-    measured = {FNMR: fnmr}
-    opening = f"With the threshold set for {one_in(headline.point.target)} wrong matches"
+    measured, told = {FNMR: fnmr}, [target := headline.point.target, fnmr.value]
+    opening = f"With the threshold set for {one_way(told)(target)} wrong matches"
     if headline.point.in_use or headline.point.instead is not None:
-        opening, measured = "Overall", {FMR: fmr, FNMR: fnmr}
-    clauses = [PAIR_ERRORS[name].how_often(rate.value) for name, rate in measured.items()]
+        opening, measured, told = "Overall", {FMR: fmr, FNMR: fnmr}, [fmr.value, fnmr.value]
+    clauses = [PAIR_ERRORS[name].how_often(rate.value, told) for name, rate in measured.items()]
     further = [
         f"For {PAIR_ERRORS[name].title.lower()}, that rests on too little data: the likely range "
         f"is {between(rate.ci_low, rate.ci_high)}."
@@ -236,4 +239,4 @@ def _further_kinds(headline: Headline) -> Iterator[str]:
     """Give everyone's rate of each kind of error, beyond those of pairs, that does not lead."""
     for each in headline.of("group"):
         if each.kind.name not in PAIR_ERRORS and each not in headline.leading:
-            yield sentence(f"overall, {each.kind.how_often(each.rates[ALL].value)}")
+            yield sentence(f"overall, {each.kind.how_often(each.rates[ALL].value, each.values)}")

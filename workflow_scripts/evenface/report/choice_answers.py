@@ -5,12 +5,9 @@ from collections.abc import Iterator
 from evenface.exhibits.answers import Answer
 from evenface.exhibits.disparities import PAIR_ERRORS
 from evenface.exhibits.findings import Duel
-from evenface.exhibits.group_rates import (
-    in_words,
-)
 from evenface.report.choice import Choice
 from evenface.util.groups import ALL
-from evenface.util.wording import MOST_QUOTED, listed, one_in, quoted, sentence
+from evenface.util.wording import MOST_QUOTED, listed, percent_or_none, quoted, sentence
 
 UNNAMED_PAIRS = (
     "The list does not say whose photos they are. So this takes every pair as independent, and "
@@ -68,14 +65,14 @@ def how_much(choice: Choice) -> Answer:
     """Return how many people the leader rejects, beside the rival and the runner-up."""
     leader, *others = dict.fromkeys([choice.leader, choice.rival, *choice.candidates[:2]])
     fnmr = choice.rows["fnmr"]
-    against = listed([f"{in_words(fnmr[other])} for '{other}'" for other in others])
+    against = listed([f"{percent_or_none(fnmr[other])} for '{other}'" for other in others])
     text = (
-        f"Set for {one_in(choice.target)} wrong matches, '{leader}' turns away "
-        f"{in_words(fnmr[leader]) if fnmr[leader] else 'none'} of the attempts by the right "
-        f"person, against {against}."
+        f"Set for {percent_or_none(choice.target)} wrong matches, '{leader}' turns away "
+        f"{percent_or_none(fnmr[leader])} of the attempts by the right person, "
+        f"against {against}."
     )
     worst = [
-        f"{in_words(row['worst_fmr'])} with '{name}' (in '{row['worst_fmr_group']}')"
+        f"{percent_or_none(row['worst_fmr'])} with '{name}' (in '{row['worst_fmr_group']}')"
         for name, row in choice.rows.loc[[leader, choice.rival]].iterrows()
         if row["worst_fmr"] > 0 and choice.studies[str(name)].has_gaps
     ]
@@ -127,9 +124,9 @@ def _changes(choice: Choice, duel: Duel) -> Iterator[str]:
     for rate, groups in duel.worse.items():
         before, after = (choice.rates[name][rate] for name in (choice.rival, choice.leader))
         each = [
-            f"from {in_words(before[group].value)} to {in_words(after[group].value)} in '{group}'"
-            for group in groups[:MOST_QUOTED]
-            if group != ALL and group in before and group in after
+            f"from {percent_or_none(before[g].value)} to {percent_or_none(after[g].value)} in '{g}'"
+            for g in groups[:MOST_QUOTED]
+            if g != ALL and g in before and g in after
         ]
         if each:
             yield f"{PAIR_ERRORS[rate].title} go {listed(each)}."

@@ -10,6 +10,7 @@ from evenface.exhibits.group_rates import (
     ScreenTable,
     bars_of,
     rate_cell,
+    set_for,
 )
 from evenface.report.choice import UNCLEAR, Choice
 from evenface.study.results import Value
@@ -43,7 +44,7 @@ def ranking_table(choice: Choice) -> ScreenTable:
             cells.append(rate_cell(rates[rate].get(row[f"worst_{rate}_group"], Value())))
             cells[-1].detail = row[f"worst_{rate}_group"]
         rows.append([*cells, Cell.name(GATES[row["gate"]], row["gate"])] if has_gate else cells)
-    caption = f"Each system is set for {one_in(choice.target)} wrong matches overall."
+    caption = f"Each system is {set_for(choice.target)}."
     caption += " Beneath everyone's rate is its likely range (95%)."
     caption += " ✓ The one to take." if choice.chosen else ""
     caption += f" {DOUBTFUL}" if any(cell.unsupported for row in rows for cell in row) else ""

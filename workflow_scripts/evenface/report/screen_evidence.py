@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from evenface.exhibits.group_rates import MOST_NAMES, GroupRates
+from evenface.exhibits.group_rates import MOST_NAMES, GroupRates, set_for
 from evenface.exhibits.standalone import Evidence
 from evenface.exhibits.threshold_text import match_rule
 from evenface.report.answers import least_sure, told_of
@@ -79,7 +79,7 @@ def _rates(results: Results, headline: Headline, attribute: str) -> GroupRates:
     if headline.people_needed:
         counts[f"{unit} needed"] = pd.Series(headline.people_needed)
     if not point.in_use:
-        notes.insert(0, f"The threshold is set for {one_in(point.target)} wrong matches overall.")
+        notes.insert(0, f"The threshold is {set_for(point.target)}.")
     return GroupRates(disparities, counts, note=" ".join(notes))
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from evenface.util.names import DELTA, parts
@@ -186,9 +186,17 @@ def rough_percent(share: float) -> str:
     return percent(share) if not share < 0.99 else f"{_two_digits(100 * share)}%"
 
 
-def plain_rate(share: float) -> str:
-    """Return a rare rate as `1 in 40`, and a common one in percent."""
-    return rough_percent(share) if share >= COMMON else one_in(share)
+def percent_or_none(share: float) -> str:
+    """Return `rough_percent`, or a word where there was no error."""
+    return rough_percent(share) if share else "none"
+
+
+def one_way(rates: Iterable[float]) -> Callable[[float], str]:
+    """Return how to write rates that are read together: all as `1 in 40`, or all in percent.
+
+    Nobody can tell at a glance which of `1 in 12` and `14%` is the worse.
+    """
+    return percent_or_none if any(share >= COMMON for share in rates) else one_in
 
 
 def between(low: float, high: float) -> str:

@@ -47,6 +47,7 @@ def answers(results: LogResults, gate: GateOutcome | None) -> StandaloneStudy:
     log = Log(results)
     risen, clear = rises.rises(log), _clear(log)
     of_users = [each for each in clear if each.kind.name != ATTACK_ACCEPTED]
+    opening = words.alike(of_users[:MOST_TOLD])[0] if of_users else clear[:1]
     answered = Answers(
         dataset=results.dataset,
         model=EXTERNAL,
@@ -56,7 +57,7 @@ def answers(results: LogResults, gate: GateOutcome | None) -> StandaloneStudy:
         what_to_do=_what_to_do(log, clear, risen, gate),
         named=tuple(
             NamedGroup(
-                **vars(words.marked(each, group)), leads=each is clear[0] and group == each.group
+                **vars(words.marked(each, group)), leads=each in opening and group == each.group
             )
             for each in clear
             for group in each.named
@@ -91,7 +92,7 @@ def _who(log: Log, clear: Sequence[Disparity], risen: Sequence[Rise]) -> Answer:
     further = [*words.may_be_chance(_unsure(log)[:MOST_TOLD])]
     if clear:
         more = ["The tables mark further gaps."] if len(clear) > MOST_TOLD else []
-        first, *others = (sentence(words.clause(each)) for each in clear[:MOST_TOLD])
+        first, *others = (sentence(words.clause(each)) for each in words.alike(clear[:MOST_TOLD]))
         return Answer(first, (*others, *more, *further, *_drift(log, risen)))
     if _comparable(log):
         text, further = (
@@ -125,7 +126,8 @@ def _drift(log: Log, risen: Sequence[Rise]) -> Iterator[str]:
 def _how_much(log: Log, clear: Sequence[Disparity], risen: Sequence[Rise]) -> Answer:
     everyone = {each.kind: each.rates[ALL] for each in log.disparities if each.attribute == GROUP}
     of_users = {kind: rate for kind, rate in everyone.items() if kind.name != ATTACK_ACCEPTED}
-    overall = ", and ".join(kind.how_often(rate.value) for kind, rate in of_users.items())
+    told = [rate.value for rate in of_users.values()]
+    overall = ", and ".join(kind.how_often(rate.value, told) for kind, rate in of_users.items())
     texts = [words.amount(clear[0]), *words.likely_range(clear[0])] if clear else []
     if not clear and risen and risen[0].lasts and risen[0].rate != ATTACK_ACCEPTED:
         texts.append(risen[0].text)

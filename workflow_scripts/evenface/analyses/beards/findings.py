@@ -15,13 +15,14 @@ from evenface.exhibits.disparities import (
     Disparity,
     rates_by_group,
 )
+from evenface.exhibits.disparity_words import with_range
 from evenface.exhibits.group_rates import GroupRates
 from evenface.exhibits.standalone import Evidence, StandaloneResults, StandaloneStudy
 from evenface.stats.sample_size import RATIO
 from evenface.study.allowances import clearly_above
 from evenface.study.results import Value
 from evenface.util.groups import ALL
-from evenface.util.wording import between, one_in, plain_rate, rough_percent, sentence, threshold
+from evenface.util.wording import one_in, one_way, rough_percent, sentence, threshold
 
 AREAS = {"CS": "no beard", "CA": "a chin beard", "S2S": "a full beard"}
 Key = tuple[str, str]
@@ -151,8 +152,10 @@ def _gap(rates: pd.DataFrame, raised: Key, against: Key) -> list[Answer]:
     row, categories = rates.loc[raised], rates.loc[group]
     how = "most often" if row[FMR] >= rates[FMR].max() else "more often than others"
     who = f"people in the group '{group}' are mistaken for one another {how}{_wearing(category)}"
+    told = [row[FMR], rates[FMR][against]]
+    way = one_way(told)
     amount = (
-        f"There, {WRONG_MATCH.how_often(row[FMR])}, against {plain_rate(rates[FMR][against])} "
+        f"There, {WRONG_MATCH.how_often(row[FMR], told)}, against {way(rates[FMR][against])} "
         f"for everyone in '{against[0]}'{_wearing(against[1])}."
     )
     others = categories.drop([ALL, category]).query("supported == 1")
@@ -161,13 +164,13 @@ def _gap(rates: pd.DataFrame, raised: Key, against: Key) -> list[Answer]:
         lowest = str(lower[FMR].idxmin())
         why = (
             f"It goes with facial hair: in the same group, the rate is "
-            f"{plain_rate(lower[FMR][lowest])}{_wearing(lowest)}."
+            f"{way(lower[FMR][lowest])}{_wearing(lowest)}."
         )
     else:
         why = "Facial hair is not shown to explain it, and this study measured nothing else."
     return [
         Answer(sentence(who)),
-        Answer(amount, (f"The likely range is {between(row['ci_low'], row['ci_high'])}.",)),
+        Answer(amount, (with_range(_rate(row), told),)),
         Answer(why),
         Answer(sentence(WRONG_MATCH.safeguard)),
     ]
@@ -180,10 +183,10 @@ def _no_gap(study: Beards, rates: pd.DataFrame) -> list[Answer]:
     advice = sentence(NO_CHANGE)
     if not rates["supported"].all() or rates["ci_high"].max() > RATIO * fmr:
         advice = "Test more people, since this study could well have missed a gap."
-    highest = plain_rate(groups.max())
+    highest = one_way(told := [fmr, groups.max()])(groups.max())
     limit = f"A group's true rate could be as high as {highest} ('{groups.idxmax()}')."
     who = "No group or kind of beard is shown to be mistaken for someone else more often."
-    amount = f"In '{reference}', which sets the threshold, {WRONG_MATCH.how_often(fmr)}."
+    amount = f"In '{reference}', which sets the threshold, {WRONG_MATCH.how_often(fmr, told)}."
     return [
         Answer(who, (NO_PROOF,)),
         Answer(amount, (limit,)),

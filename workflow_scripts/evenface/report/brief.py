@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from evenface.exhibits import INK, Cell, Table
-from evenface.exhibits.answers import Answer
 from evenface.exhibits.group_rates import Bar, Panel, ScreenTable
 from evenface.report.first_screen import MODEL, TERMS, FirstScreen, Question
 from evenface.report.pdf import Paper, Type
@@ -18,9 +17,11 @@ GATE_MARKS = {"passed": "✓", "failed": "✗", "unproven": "?"}
 LEFT, WIDTH, BOTTOM = 16, 178, 280
 ANSWERS_WIDTH, PICTURE_WIDTH, GUTTER = 93, 78, 7
 MOST_SYSTEMS, MOST_ROWS, FEWEST_ROWS = 8, 24, 4
-WORDS_HEIGHT, BEFORE_RANKING = 42, 3
+WORDS_HEIGHT, BEFORE_RANKING, MARGIN = 42, 3, 2.5
 ROW, LOW_ROW = 7.8, 4.2
 """The height of a table's row with the details of its cells, and without."""
+AROUND_ANSWER = 2 * MARGIN + 5
+"""The height that a question and its margins take."""
 AROUND_TABLE = 26
 """The height that a table's title, headings and caption take."""
 SMALL, NOTE = Type(8.5), Type(7, SOFT)
@@ -109,33 +110,36 @@ def _choice(paper: Paper, questions: Sequence[Question], ranking: ScreenTable, y
     """Write the decision, its reasons and the ranking, and then what is left to do."""
     table = ranking.shortened(MOST_SYSTEMS)
     end = BOTTOM - AROUND_TABLE - ROW * len(table.rows) - 4
-    rooms = _rooms(questions, end - y)
-    for done, (question, room) in enumerate(zip(questions, rooms, strict=True)):
+    for done, question in enumerate(questions):
         if done == BEFORE_RANKING:
-            y = _table(paper, table, y - 3) + 3
+            y, end = _table(paper, table, y - 3) + 3, BOTTOM
+        room = _rooms(questions[done:], end - y)[0]
         if done:
             _rule(paper, y)
-        paper.put(question.label.upper(), LEFT, y + 2.8, 30, 12, Type(7.5, BLUE, True))
-        look = Type(10.5) if done else Type(14, bold=True)
-        y = _answer(paper, question.answer, LEFT + 35, y + 2.2, WIDTH - 35, room - 4.5, look) + 2.3
+        y = _question(paper, question, y, WIDTH, room, Type(10.5) if done else Type(14, bold=True))
     return y
 
 
 def _rooms(questions: Sequence[Question], height: float) -> list[float]:
     """Share out a height by the length of each answer. Its first sentence is in larger type."""
-    needs = [200 + 2 * len(q.answer.text) + len(q.answer.details) for q in questions]
-    return [height * need / sum(needs) for need in needs]
+    needs = [100 + 2 * len(q.answer.text) + len(q.answer.details) for q in questions]
+    free = height - AROUND_ANSWER * len(questions)
+    return [AROUND_ANSWER + free * need / sum(needs) for need in needs]
 
 
-def _answer(
-    paper: Paper, answer: Answer, x: float, y: float, width: float, room: float, look: Type
+def _question(
+    paper: Paper, question: Question, y: float, width: float, room: float, look: Type
 ) -> float:
-    end, first = y + room, 3 * len(answer.text) + 60
-    share = first / (first + len(answer.details))
-    y = paper.put(answer.text, x, y, width, room * share, look)
+    """Write its label, and its answer beneath, with a margin above and below."""
+    answer, end = question.answer, y + room - MARGIN
+    y = paper.put(question.label.upper(), LEFT, y + MARGIN, width, 5, Type(8.5, BLUE, True)) + 0.5
+    first = 3 * len(answer.text) + 60
+    y = paper.put(
+        answer.text, LEFT, y, width, (end - y) * first / (first + len(answer.details)), look
+    )
     if answer.details:
-        y = paper.put(answer.details, x, y + 1, width, end - y - 1, Type(8.5, SOFT))
-    return y
+        y = paper.put(answer.details, LEFT, y + 1, width, end - y - 1, Type(8.5, SOFT))
+    return y + MARGIN
 
 
 def _heads(paper: Paper, screen: FirstScreen, y: float) -> float:
@@ -164,11 +168,8 @@ def _answers(paper: Paper, questions: Sequence[Question], y: float, end: float) 
     for done, question in enumerate(questions):
         if done:
             _rule(paper, y, ANSWERS_WIDTH)
-        last = y + _rooms(questions[done:], end - y)[0] - 3
-        label = question.label.upper()
-        y = paper.put(label, LEFT, y + 3, ANSWERS_WIDTH, 5, Type(8.5, BLUE, True)) + 1
-        look = Type(11.5, bold=not done)
-        y = _answer(paper, question.answer, LEFT, y, ANSWERS_WIDTH, last - y, look) + 3
+        room = _rooms(questions[done:], end - y)[0]
+        y = _question(paper, question, y, ANSWERS_WIDTH, room, Type(11.5, bold=not done))
     return y
 
 

@@ -36,6 +36,14 @@ def test_embed_gives_the_tables_of_the_same_vectors():
         pd.testing.assert_frame_equal(called.tables[name], table)
 
 
+def test_one_vector_for_photos_without_a_face_stops():
+    def embed(path):
+        return ARRAY.mean(axis=0) if path.endswith("1/0.jpg") else VECTORS[path]
+
+    with pytest.raises(InputError, match=r"photos of 8 people.*repeated_vectors"):
+        evenface.measure(TABLE, embed=embed, **QUICK)
+
+
 def test_a_sample_is_weighed_back_to_all_pairs_with_its_failures():
     def refused(path):
         return path.startswith("small") and path.endswith("3.jpg")

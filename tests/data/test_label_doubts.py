@@ -107,7 +107,9 @@ def test_folders_of_unknown_groups_and_of_people_numbered_anew(tmp_path):
         read("folders", images=touch(tmp_path / "2", photos))
 
 
-@pytest.mark.parametrize("word", ["N/A", "NA", "None", "nan", "UNKNOWN", "?", "-1", "Nan"])
+@pytest.mark.parametrize(
+    "word", ["N/A", "NA", "None", "nan", "UNKNOWN", "?", "-1", "Nan", "1.23457E+15"]
+)
 def test_people_who_are_not_known_are_not_one_person(study, word):
     identity = np.where(PERSON > 18, word, NAMES)
     assert stop(study, identity=identity) == "odd_identity"

@@ -139,6 +139,29 @@ def test_ties_that_move_a_rate_need_a_match_rule(sign, rule):
     assert "equal" not in notes(checked(table, **keys, match_rule=rule))
 
 
+@pytest.mark.parametrize(("threshold", "missed", "met"), [(0.35, ">=", ">"), (0.3, ">", ">=")])
+def test_ties_are_not_hidden_by_single_precision(threshold, missed, met):
+    table = STUDY.assign(score=((20 * SCORE).round() / 20).astype("float32"))
+    single = float(np.float32(threshold))
+    for rule in {}, {"match_rule": missed}:
+        with pytest.raises(InputError, match=f"They are {single}, as single precision"):
+            checked(table, thresholds=[threshold], **rule)
+    checked(table, thresholds=[threshold], match_rule=met)
+    checked(table, thresholds=[single], match_rule=missed)
+
+
+@pytest.mark.parametrize("rows", [STUDY["group"] == "b", STUDY.index % 5 == 0])
+def test_fractions_among_percentages_stop(rows):
+    table = STUDY.assign(score=np.where(rows, 1, 100) * SCORE)
+    assert stop_of(table).stop.name == "two_scales"
+
+
+def test_a_list_that_leaves_the_scores_of_unlike_pairs_empty_stops():
+    lowest = SCORE[STUDY["same"] == 0].nlargest(20).min()
+    error = stop_of(STUDY.assign(score=SCORE.where(lowest <= SCORE)))
+    assert "99% of the impostor pairs have no score" in str(error)
+
+
 def test_a_tie_that_moves_no_rate_is_counted():
     threshold = float(SCORE[SCORE > 0.3].min())
     assert f"threshold of {threshold:g}: 1." in notes(checked(STUDY, thresholds=[threshold]))

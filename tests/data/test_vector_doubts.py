@@ -63,6 +63,8 @@ SLIPS = {
     "identities": ("vector_names", named(person=PEOPLE["identity"])),
     "in capitals": ("vector_names", named(person=PEOPLE["identity"].str.upper())),
     "other names": ("vector_names", WIDE.assign(key=[f"x{n}" for n in ORDER])),
+    "one vector for no face": ("repeated_vectors", np.where(ORDER[:, None] < 6, 0.3, VECTORS)),
+    "copies": ("repeated_vectors", VECTORS[np.unique(NUMBERS, return_index=True)[1][NUMBERS]]),
     "cosines": ("square_vectors", UNIT @ UNIT.T),
     "distances": ("square_vectors", (1 - UNIT @ UNIT.T).astype("f2")),
     "half of the scores": ("square_vectors", np.triu(UNIT @ UNIT.T, 1)),

@@ -84,7 +84,7 @@ def test_the_limits_judge_turned_away_attacks_and_drift():
     [
         ({"max_fmr": 0.9}, STEADY, {}),
         ({"max_fmr_ratio": 100}, STEADY, {}),
-        ({"max_iapar": 0.9}, STEADY.drop(columns="attack").query("accepted == 1"), {}),
+        ({"max_iapar": 0.9}, STEADY.query("attack == 0").drop(columns="attack"), {}),
         ({"max_drift": 100}, STEADY, {"reference_until": "2026-12-31"}),
         ({"max_drift": 100}, STEADY.query("attack == 1 or time > '2026-06-01'"), {}),
         ({"max_drift": 100}, STEADY.query("group == 'north' or time > '2026-06-01'"), {}),

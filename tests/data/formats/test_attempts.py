@@ -90,6 +90,11 @@ def test_groups_may_come_from_a_table_of_people(read, tmp_path):
     assert read(LOG.drop(columns="group"), people=str(people))[0] == read(LOG)[0]
 
 
+def test_columns_that_mark_no_attacks_and_no_retries_do_not_stop(read):
+    bare = LOG.drop(columns=["attack", "transaction"])
+    assert read(bare.assign(spoof_score=SCORE, session_id=range(len(LOG))))[0] == read(bare)[0]
+
+
 def test_rows_that_differ_in_an_unused_column_are_no_repeats(read):
     twice = pd.concat([LOG, LOG]).assign(event=range(2 * len(LOG)))
     assert sum(read(twice)[0].values()) == len(twice)
@@ -109,6 +114,19 @@ STOPS = {
     r"group_by: \[region\]": (LOG.rename(columns={"group": "region"}), {}),
     "long_transactions": (LOG.assign(transaction=LOG["time"].dt.hour), {}),
     "mostly_rejected": (LOG.assign(accepted=1 - LOG["accepted"]), {}),
+    "all 1,000 attempts.*never_rejected": (
+        LOG[~REJECTED & (LOG["attack"] == 0)]
+        .sample(1000, replace=True, random_state=0)
+        .assign(event=range(1000)),
+        {},
+    ),
+    "100.00% of.*rejected_unknown": (LOG.assign(group=LOG["group"].mask(REJECTED)), {}),
+    "attack: is_spoof.*unused_marks": (LOG.rename(columns={"attack": "Is spoof"}), {}),
+    "transaction: session_id": (LOG.rename(columns={"transaction": "session_id"}), {}),
+    "0.699999988079071, as single": (
+        SCORED.assign(score=(SCORE + 0.2).clip(max=0.7).astype("f4").astype(float)),
+        {"thresholds": [0.7], "match_rule": ">="},
+    ),
     "Give the threshold": (SCORED, {}),
     "one threshold": (SCORED, {"thresholds": [0.4, 0.5]}),
     "higher_is_same: false": (SCORED.assign(score=1 - SCORE), {"thresholds": [0.5]}),

@@ -9,7 +9,7 @@ import numpy as np
 from evenface.callers.answers import PhotoFile, opened
 from evenface.callers.calling import answers_to
 from evenface.callers.settings import CalledModel, Caller
-from evenface.data.doubts.vectors import check_values
+from evenface.data.doubts.vectors import check_repeats, check_values
 from evenface.data.records import Dataset
 from evenface.errors import InputError
 
@@ -41,6 +41,8 @@ def called_vectors(
             "fault of the function, mend it and change `version`, or its answers are used again."
         )
     array = np.stack([*compress(vectors, has_face)])
-    check_values(f"The answers of '{model.name}'", array, confirm)
-    paths = [photo.path for photo in compress(dataset.photos, has_face)]
+    source, embedded = f"The answers of '{model.name}'", [*compress(dataset.photos, has_face)]
+    check_values(source, array, confirm)
+    check_repeats(source, array, embedded, bool(dataset.pairs), confirm)
+    paths = [photo.path for photo in embedded]
     return CalledVectors(["ok" if face else "no_face" for face in has_face], paths, array, photos)

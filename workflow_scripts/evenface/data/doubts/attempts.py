@@ -1,18 +1,26 @@
 """A log whose rows, times, transactions or decisions may not mean what they would be taken for."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from evenface.data.columns import Column
 from evenface.data.doubts import Stop
 from evenface.data.doubts.failure_codes import codes_among, stop_on_codes
-from evenface.data.doubts.thresholds import ODD_THRESHOLD, check_ties, clearly_most
+from evenface.data.doubts.thresholds import (
+    ODD_THRESHOLD,
+    check_ties,
+    clearly_most,
+    in_single_precision,
+)
+from evenface.data.labels import NO_LABEL
 from evenface.data.records import Attempts, Pairs
 from evenface.data.settings import DatasetSettings
-from evenface.data.sheets import Sheet
+from evenface.data.sheets import Sheet, column_key
 from evenface.data.times import DAY, SECOND
 from evenface.stats.direction import signed
+from evenface.util.groups import UNKNOWN
 from evenface.util.wording import percent
 
 NO_DECISION = Stop("no_decision", "attempts without a decision count as rejections")
@@ -20,6 +28,12 @@ MOSTLY_REJECTED = Stop("mostly_rejected", "the system rejects most attempts of i
 SCORES_OVERRULE = Stop("scores_overrule", "attempts are judged by score, and not as was logged")
 ODD_TIMES = Stop("odd_times", "a few attempts lie more than a year from all the others")
 LONG_TRANSACTIONS = Stop("long_transactions", "transactions go on for hours after an acceptance")
+UNUSED_MARKS = Stop("unused_marks", "a column that may mark attacks or retries is not read as that")
+NEVER_REJECTED = Stop("never_rejected", "the log holds no rejection, and may list only successes")
+REJECTED_UNKNOWN = Stop("rejected_unknown", "most rejections are of attempts without a group")
+OF_ATTACKS = re.compile(r"attack|spoof")
+OF_TRANSACTIONS = re.compile(r"(^|_)(transaction|txn|session|visit)_?(id|no|number)?$")
+ENOUGH_TO_REJECT, FEWEST_REJECTIONS, FAR_MORE_OFTEN = 1000, 30, 5
 FEW = 0.01
 FEWEST_TIES, COPIES_FOR_A_TIE = 5, 20
 """So many different tries of one user at one time show that the times do not tell tries apart,
@@ -83,6 +97,56 @@ def check_transactions(sheet: Sheet, attempts: Attempts, confirm: Collection[str
         )
 
 
+def check_marks(
+    sheet: Sheet, attempts: Attempts, meanings: Mapping[str, int], confirm: Collection[str]
+) -> None:
+    """Stop on attacks or retries that would pass for visits, since their column has another name.
+
+    `meanings` are those of the words in a column `attack`.
+    """
+
+    def marks_attacks(column: Column[str]) -> bool:
+        bona_fide = column.where(lambda text: meanings.get(text.casefold()) == 0)
+        return bool(0.5 < bona_fide.mean() < 1)
+
+    def marks_retries(column: Column[str]) -> bool:
+        named = column.where(lambda text: text.casefold() not in NO_LABEL)
+        visits = np.unique((column.codes * len(attempts) + attempts.identity.codes)[named])
+        return named.sum() / 20 < len(visits) < named.sum() and len(column.distinct) > 20
+
+    kinds = ("attack", OF_ATTACKS, marks_attacks), ("transaction", OF_TRANSACTIONS, marks_retries)
+    for ours, pattern, fits in kinds:
+        for title, column in () if ours in sheet.cells else [*sheet.others, *sheet.cells.items()]:
+            if pattern.search(name := column_key(title)) and fits(column):
+                UNUSED_MARKS.unless_confirmed(
+                    confirm,
+                    f"{sheet} has no column '{ours}', so each row would count as a visit by the "
+                    f"user. But '{name}' may be that column: set `columns: {{{ours}: {name}}}`.",
+                )
+
+
+def check_rejections(sheet: Sheet, attempts: Attempts, confirm: Collection[str]) -> None:
+    """Stop on a log that records a row, or its group, only once the user has got in."""
+    rejected, unknown = (
+        rows[~attempts.attack] for rows in (~attempts.accepted, attempts.group.holds(UNKNOWN))
+    )
+    if len(rejected) >= ENOUGH_TO_REJECT and not rejected.any():
+        NEVER_REJECTED.unless_confirmed(
+            confirm,
+            f"In {sheet}, all {len(rejected):,} attempts by users are accepted. If it lists only "
+            "the successes, export the failures too.",
+        )
+    blank, known = rejected[unknown], rejected[~unknown]
+    most = known.size and blank.sum() >= max(FEWEST_REJECTIONS, known.sum())
+    if most and blank.mean() > FAR_MORE_OFTEN * known.mean():
+        REJECTED_UNKNOWN.unless_confirmed(
+            confirm,
+            f"In {sheet}, {percent(blank.mean())} of the attempts without a group are rejected, "
+            f"and {percent(known.mean())} of the others. If a group is recorded only after a "
+            "success, each group's rate would be far too low. Fill it in, or use `people`.",
+        )
+
+
 def check_decisions(
     sheet: Sheet, attempts: Attempts, accepted: np.ndarray, settings: DatasetSettings
 ) -> None:
@@ -133,8 +197,8 @@ def check_scores(
                 f"Your threshold of {threshold:g} accepts every score in {source}, which run from "
                 f"{low:g} to {high:g}. Correct `thresholds`.",
             )
-    if settings.match_rule_is_default and (scores == threshold).any():
-        return check_ties(source, comparisons(), [threshold], higher)
+    if np.isin(scores, [threshold, in_single_precision(threshold)]).any():
+        return check_ties(source, comparisons(), settings)
     return []
 
 

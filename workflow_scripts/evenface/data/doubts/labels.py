@@ -23,6 +23,7 @@ NOBODY = NO_LABEL - {""} | {
 """Identities, in lower case, that stand for people who are not known."""
 NOBODY_IF_FREQUENT = {"Na", "Nan", "Nil", "-1", "0", "999", "9999", "99999"}
 """These are a person's name or number, unless they have far more photos than anyone else."""
+ROUNDED = re.compile(r"\d[.,]\d{1,6}E\+\d\d")
 NO_GROUP_CODES = {"-1", "-9", "-99", "-999"}
 """These may stand for a missing group, unless the groups are -1 and 1 or others are negative."""
 NUMBER_OR_DATE = re.compile(r"[-+.]*\d[-+\d.,:/ eET]*")
@@ -36,7 +37,7 @@ NA_IS_A_LABEL = Stop(
 )
 NA_IS_MISSING = Stop("na_is_missing", "a label such as NA was taken for a missing one")
 MIXED_PAIRS = Stop("mixed_pairs", "genuine pairs called mixed were taken as pairs across groups")
-NOBODY_IS_A_NAME = Stop("odd_identity", "an identity that looks like a missing one is one person")
+NOBODY_IS_A_NAME = Stop("odd_identity", "an identity that looks missing or rounded is one person")
 ALIKE_IDENTITIES = Stop("alike_identities", "identities that are spelt alike are different people")
 PEOPLE_ACROSS_GROUPS = Stop("people_across_groups", "many people are in several groups")
 
@@ -161,6 +162,13 @@ def _check_nobody(
     most = max((n for name, n in counts.items() if name not in NOBODY_IF_FREQUENT), default=0)
     zero_counts = bool(dataset.photos or dataset.attempts)
     for identity, count in counts.items():
+        if ROUNDED.fullmatch(identity):
+            NOBODY_IS_A_NAME.unless_confirmed(
+                confirm,
+                f"{source}: the identity '{identity}' ({_first(dataset, identity)}) looks like a "
+                "long number that a spreadsheet has rounded, which makes several people one. "
+                "Export that column as text.",
+            )
         if identity in NOBODY_IF_FREQUENT:
             # Where everyone meets one person, as in a list made by hand, the first is often 0.
             suspect = most > 0 and count > 3 * most and (identity != "0" or zero_counts)

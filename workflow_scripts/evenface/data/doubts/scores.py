@@ -1,7 +1,10 @@
 """The doubts about a user's list of pairs and its scores, in the order in which they are raised."""
 
+from collections.abc import Collection
+
 import numpy as np
 
+from evenface.data.doubts import Stop
 from evenface.data.doubts.chance import (
     BELOW_USEFUL,
     BEYOND_CHANCE,
@@ -12,13 +15,17 @@ from evenface.data.doubts.chance import (
 )
 from evenface.data.doubts.failure_codes import ODD_SCORES, check_codes
 from evenface.data.doubts.repeats import drop_repeats
-from evenface.data.doubts.selection import check_complete, check_truth
+from evenface.data.doubts.selection import check_complete, check_refusals, check_truth
 from evenface.data.doubts.thresholds import check_thresholds, check_ties
 from evenface.data.doubts.unnamed import derive_people
 from evenface.data.records import Dataset, Pairs
 from evenface.data.settings import DatasetSettings
 from evenface.errors import InputError
+from evenface.stats import rates
 from evenface.stats.direction import signed
+
+FEWEST_FRACTIONS = 10
+TWO_SCALES = Stop("two_scales", "some scores look like fractions, and the others like percentages")
 
 
 class WrongWay(InputError):
@@ -35,6 +42,7 @@ def check_list(dataset: Dataset, settings: DatasetSettings) -> None:
         raise InputError(
             f"{source} sets each photo against itself alone. List pairs of two photos."
         )
+    check_refusals(source, dataset.pairs, confirm)
     dataset.notes += check_scores(source, dataset.pairs, settings)
     derive_people(source, dataset, settings.higher_is_same, confirm)
 
@@ -53,15 +61,31 @@ def check_scores(source: str, pairs: Pairs, settings: DatasetSettings) -> list[s
 def _check_scores(source: str, pairs: Pairs, settings: DatasetSettings) -> list[str]:
     higher, thresholds, confirm = settings.higher_is_same, settings.thresholds, settings.confirm
     scores = signed(pairs.score, higher)
+    _check_one_scale(source, scores, pairs, confirm)
     notes = _check_direction(source, scores, pairs.same, higher)
     advice = "They may be in another order than their labels, or come from another column."
     check_chance(f"The scores in {source}", scores, pairs.same, pairs.group, confirm, advice)
     check_truth(source, pairs, higher, thresholds, settings.columns.get("same", ""), confirm)
     check_complete(source, pairs, higher, confirm)
     check_thresholds(pairs.score, pairs.same, thresholds, confirm, source, higher)
-    if settings.match_rule_is_default:
-        notes += check_ties(source, pairs, thresholds, higher)
-    return notes
+    return notes + check_ties(source, pairs, settings)
+
+
+def _check_one_scale(
+    source: str, scores: np.ndarray, pairs: Pairs, confirm: Collection[str]
+) -> None:
+    """Stop where some scores are fractions and the rest percentages, as in two joined exports."""
+    low = np.abs(scores) <= 1
+    if np.abs(scores).max() <= 10 or len(np.unique(scores[low & pairs.same])) < FEWEST_FRACTIONS:
+        return
+    now, mended = (rates.auroc(s, pairs.same) for s in (scores, np.where(low, 100, 1) * scores))
+    if 1 - mended < (1 - now) / 2 and mended > USEFUL:
+        TWO_SCALES.unless_confirmed(
+            confirm,
+            f"In {source}, {low.sum():,} of {len(low):,} scores seem to be fractions among "
+            f"percentages (the first in row {pairs.row[low][0]}). Multiplied by 100, they raise "
+            f"the AUROC from {now:.3f} to {mended:.3f}. Write all on one scale.",
+        )
 
 
 def _check_direction(

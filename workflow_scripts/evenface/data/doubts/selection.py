@@ -46,18 +46,19 @@ def check_complete(
 
 
 def check_refusals(source: str, pairs: Pairs, confirm: Collection[str]) -> None:
-    """Stop where a matcher seems to give no score to the pairs that it finds unlike.
+    """Stop where a system seems to give no score to the pairs that it finds unlike.
 
     A photo that cannot be used fails its genuine pairs about as often as its impostor pairs.
     """
     impostor, genuine = (~pairs.scored[pairs.same == same] for same in (False, True))
-    if len(impostor) >= FEWEST_IMPOSTORS and impostor.mean() > genuine.mean() + REFUSALS_APART:
+    enough = len(impostor) >= FEWEST_IMPOSTORS and len(genuine)
+    if enough and impostor.mean() > genuine.mean() + REFUSALS_APART:
         CLOSE_PAIRS.unless_confirmed(
             confirm,
             f"In {source}, {impostor.mean():.0%} of the impostor pairs have no score, and only "
             f"{genuine.mean():.0%} of the genuine ones. If the system gives none to a pair that it "
-            "finds unlike, the FMR would be far too high. Return the scale's worst score then, "
-            "leave that out of `failed_scores`, and change `version` if the function changes.",
+            "finds unlike, the FMR would be far too high. Give the scale's worst score then, and "
+            "leave that out of `failed_scores`. A function that changes needs a new `version`.",
         )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from evenface.data.doubts import Stop
 from evenface.data.doubts.chance import members
 from evenface.data.records import Pairs
+from evenface.data.settings import DatasetSettings
 from evenface.errors import InputError
 from evenface.stats.direction import signed
 from evenface.util.wording import percent
@@ -79,33 +80,58 @@ def clearly_most(errors: np.ndarray) -> bool:
     return bool(errors.mean() > max(MOST, HIGHEST_LIKELY_RATE + 3 * error))
 
 
-def check_ties(
-    source: str, pairs: Pairs, thresholds: Sequence[float], higher_is_same: bool
-) -> list[str]:
-    """Refuse ties that move a rate by over a tenth and over its standard error; note any others.
+def check_ties(source: str, pairs: Pairs, settings: DatasetSettings) -> list[str]:
+    """Refuse ties that move a rate, unless `match_rule` settles them, and note any others.
 
-    It is for a config without `match_rule`. Each of the pairs has a score.
+    Each of the pairs has a score.
     """
-    notes, rule = [], ">" if higher_is_same else "<"
-    for threshold in thresholds:
-        if not (tied := pairs.score == threshold).any():
+    higher, unsettled = settings.higher_is_same, settings.match_rule_is_default
+    notes, rule = [], ">" if higher else "<"
+    for threshold in settings.thresholds:
+        # In single precision, 0.7 lies just below 0.7. No rule for ties would reach such scores.
+        single = in_single_precision(threshold)
+        as_ruled = ("=" in settings.match_rule) == (signed(single - threshold, higher) > 0)
+        missed = single != threshold and (unsettled or not as_ruled)
+        if missed and (moved := _moved_by_ties(source, pairs, single, higher)):
+            raise InputError(
+                f"{moved} They are {single!r}, as single precision holds it. Round the scores, or "
+                "give that number under `thresholds`."
+            )
+        if not (unsettled and (tied := np.count_nonzero(pairs.score == threshold))):
             continue
-        wrong = ((signed(pairs.score - threshold, higher_is_same) > 0) != pairs.same) & ~tied
-        cells = [("", np.ones(len(pairs), bool))]
-        cells += [(f" of '{name}'", inside) for name, inside in members(pairs.group)]
-        for whose, inside in cells:
-            for rate, kind in ("FMR", inside & ~pairs.same), ("FNMR", inside & pairs.same):
-                ties, errors = np.count_nonzero(tied & kind), np.count_nonzero(wrong & kind)
-                if ties >= FEWEST_TIES and ties > max(SLIGHT_CHANGE * errors, math.sqrt(errors)):
-                    low, high = (percent(count / kind.sum()) for count in (errors, errors + ties))
-                    raise InputError(
-                        f"In {source}, {tied.sum():,} scores equal your threshold of {threshold:g} "
-                        f"(the first in row {pairs.row[tied][0]}). They decide whether the {rate}"
-                        f'{whose} is {low} or {high}. Set `match_rule: "{rule}="` if your system '
-                        f'takes such a score for a match, or `match_rule: "{rule}"` if it does not.'
-                    )
+        if moved := _moved_by_ties(source, pairs, threshold, higher):
+            raise InputError(
+                f'{moved} Set `match_rule: "{rule}="` if your system takes such a score for a '
+                f'match, or `match_rule: "{rule}"` if it does not.'
+            )
         notes.append(
-            f"Scores that equal your threshold of {threshold:g}: {tied.sum():,}. They count as no "
+            f"Scores that equal your threshold of {threshold:g}: {tied:,}. They count as no "
             "match, unless `match_rule` says otherwise."
         )
     return notes
+
+
+@np.errstate(over="ignore")
+def in_single_precision(number: float) -> float:
+    """Return the number as a column of float32 holds it."""
+    return float(np.float32(number))
+
+
+def _moved_by_ties(source: str, pairs: Pairs, threshold: float, higher_is_same: bool) -> str:
+    """Say how, if ties move a rate by over a tenth and over its standard error."""
+    if not (tied := pairs.score == threshold).any():
+        return ""
+    wrong = ((signed(pairs.score - threshold, higher_is_same) > 0) != pairs.same) & ~tied
+    cells = [("", np.ones(len(pairs), bool))]
+    cells += [(f" of '{name}'", inside) for name, inside in members(pairs.group)]
+    for whose, inside in cells:
+        for rate, kind in ("FMR", inside & ~pairs.same), ("FNMR", inside & pairs.same):
+            ties, errors = np.count_nonzero(tied & kind), np.count_nonzero(wrong & kind)
+            if ties >= FEWEST_TIES and ties > max(SLIGHT_CHANGE * errors, math.sqrt(errors)):
+                low, high = (percent(count / kind.sum()) for count in (errors, errors + ties))
+                return (
+                    f"In {source}, {tied.sum():,} scores equal your threshold of {threshold:g} "
+                    f"(the first in row {pairs.row[tied][0]}). They decide whether the {rate}"
+                    f"{whose} is {low} or {high}."
+                )
+    return ""

@@ -1,8 +1,9 @@
 """Signs that a user's vectors are not the embeddings of the table's rows."""
 
+import hashlib
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 from evenface.data.columns import Column
 from evenface.data.doubts import Stop
 from evenface.data.doubts.chance import check_chance
-from evenface.data.records import Dataset
+from evenface.data.records import Dataset, Photo
 from evenface.data.stored_vectors import SCORE_MATRIX, StoredVectors
 from evenface.data.vector_names import naming_columns
 from evenface.data.vectors import TableVectors
@@ -22,7 +23,10 @@ FEWEST_GENUINE = 10
 """Fewer genuine pairs are those of a few people, who may well be unlucky."""
 FAR_LARGER, MOST_LABELS, FEWEST_DIMENSIONS = 15, 5, 8
 """Up to five columns at one end, so much larger than all of at least eight others, are labels."""
+MOST_COMPARED, FEWEST_SHARING, MANY_COPIES = 200_000, 4, 0.1
+"""The rows that are searched for copies, and the people or the share of copies that stop a run."""
 
+REPEATED_VECTORS = Stop("repeated_vectors", "many photos have the very same vector as another")
 SQUARE_VECTORS = Stop("square_vectors", "the vectors look like a matrix of scores")
 ODD_COLUMN = Stop("odd_column", "a column of the vectors looks like a label")
 OFFSET_CODES = Stop("offset_codes", "the vectors look like quantised codes with an offset")
@@ -48,6 +52,7 @@ def check_vectors(dataset: Dataset, vectors: TableVectors, confirm: Collection[s
     if not np.isfinite(_some(array)).all():  # `load_vectors` names the rows that are zero or NaN
         return
     check_values(stored.source, array, confirm)
+    check_repeats(stored.source, array, dataset.photos, bool(dataset.pairs), confirm)
     sample = _listed_pairs(dataset) if dataset.pairs else _generated_pairs(dataset)
     scores = _cosines(array, sample.a, sample.b)
     scored = np.isfinite(scores)
@@ -63,6 +68,38 @@ def check_values(source: str, array: np.ndarray, confirm: Collection[str]) -> No
     """Stop on finite vectors that hold a label, or quantised codes."""
     _check_columns(source, some := _some(array), confirm)
     _check_offset(source, some, confirm)
+
+
+def check_repeats(
+    source: str, array: np.ndarray, photos: Sequence[Photo], listed: bool, confirm: Collection[str]
+) -> None:
+    """Stop on a vector that stands for photos without a face, and on many rows that are copies.
+
+    Where the pairs are `listed`, a photo may well have a row for each of its pairs.
+    """
+    if array.shape[1] < FEWEST_DIMENSIONS:  # such short codes agree by chance
+        return
+    holders = defaultdict(list)
+    for row in range(0, len(array), math.ceil(len(array) / MOST_COMPARED)):
+        holders[hashlib.sha1(array[row].tobytes()).digest()].append(photos[row])
+    for held in holders.values():
+        if len(held) > 1 and len(people := {photo.identity for photo in held}) >= FEWEST_SHARING:
+            REPEATED_VECTORS.unless_confirmed(
+                confirm,
+                f"{source}: photos of {len(people):,} people, such as {held[0].path} and "
+                f"{held[-1].path}, have the very same vector, and would all match. If it stands "
+                "for a photo without a face, remove those rows, or let `embed` return None and "
+                "change `version`.",
+            )
+    rows = sum(map(len, holders.values()))
+    if not listed and rows - len(holders) >= max(FEWEST_GENUINE, MANY_COPIES * rows):
+        first, second, *_ = max(holders.values(), key=len)
+        REPEATED_VECTORS.unless_confirmed(
+            confirm,
+            f"{source}: {1 - len(holders) / rows:.0%} of the vectors repeat another, as that of "
+            f"{second.path} does that of {first.path}. A photo always matches its copy, so the "
+            "FNMR would be too low. List each photo once.",
+        )
 
 
 def _some(array: np.ndarray) -> np.ndarray:

@@ -54,10 +54,12 @@ def read(settings: DatasetSettings) -> Dataset:
         attack=attack,
         row=sheet.numbers,
     )
+    doubts.check_marks(sheet, attempts, ATTACK, settings.confirm)
     attempts.accepted = _decisions(sheet, attempts, settings, notes)
     attempts = doubts.without_repeats(sheet, attempts, notes)
     doubts.check_times(sheet, attempts, settings.confirm)
     doubts.check_transactions(sheet, attempts, settings.confirm)
+    doubts.check_rejections(sheet, attempts, settings.confirm)
     return Dataset([], notes=notes, attempts=attempts)
 
 

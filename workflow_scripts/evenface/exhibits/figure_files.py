@@ -60,7 +60,7 @@ def _write(figure: Figure, folder: Path, name: str) -> None:
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     figure.set_layout_engine(None)  # with any engine, even "none", each file is drawn twice
-    figure.savefig(folder / f"{name}.png", dpi=DPI)
+    figure.savefig(folder / f"{name}.png", dpi=DPI, pil_kwargs={"compress_level": 3})
     with _without_layout_tables():
         figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
 

@@ -173,10 +173,13 @@ class Results:
 
     def points(self, method: str, point: OperatingPoint, attribute: str = "group") -> pd.DataFrame:
         """Return the operating points of everyone and of each value, indexed by the value."""
-        table = point.of(self.operating_points)
-        rows = table[(table["calibrator"] == method) & (table["attribute"] == attribute)]
-        rows = rows.set_index("group")
-        return rows.reindex([ALL, *self.groups]) if attribute == "group" else rows
+        key = method, point.in_use, point.threshold if point.in_use else point.target, attribute
+        if key not in self._points:
+            table = point.of(self.operating_points)
+            rows = table[(table["calibrator"] == method) & (table["attribute"] == attribute)]
+            rows = rows.set_index("group")
+            self._points[key] = rows.reindex([ALL, *self.groups]) if attribute == "group" else rows
+        return self._points[key].copy()
 
     def gaps_at(self, method: str, point: OperatingPoint) -> pd.DataFrame:
         """Return the rows of `gaps.csv` for one method and threshold."""
@@ -190,6 +193,10 @@ class Results:
             return self.get(method, names.delta(names.at(measure, target)), group)
         value, sd, low, high, supported = self.change(method, "tpr", target, group)
         return Value(-value, sd, -high, -low, supported)
+
+    @cached_property
+    def _points(self) -> dict[tuple, pd.DataFrame]:
+        return {}
 
     @cached_property
     def _changes(self) -> dict[tuple, Value]:

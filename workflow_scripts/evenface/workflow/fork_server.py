@@ -38,8 +38,10 @@ ONE_THREAD = dict.fromkeys(THREAD_LIMITS, "1") | {"JE_ARROW_MALLOC_CONF": "backg
 KEEP_FREED_MEMORY = {
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
 }
-"""The limits that glibc works its way up to. Below them, each temporary array takes new pages."""
+"""The limits that glibc works its way up to. Below them, each temporary array takes new pages.
+Arrow's own allocator would have the system clear huge pages for each job."""
 
 Activation = Callable[[str], str]
 """Puts the activation of a conda environment in front of a shell command."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from evenface.analyses.error_rates.differentials import TAIL
@@ -102,11 +103,11 @@ def _number(value: float, measure: str) -> str:
 
 def _measured(rows: pd.DataFrame, rate: str, measure: str) -> tuple[Cell, Cell]:
     """Return a measure with its interval, and what chance gives."""
-    rows = rows[(rows["rate"] == rate) & (rows["measure"] == measure)]
-    if rows.empty:
+    found = np.flatnonzero((rows["rate"] == rate) & (rows["measure"] == measure))
+    if not found.size:
         return Cell("", {"": math.nan}), Cell("", {"": math.nan})
-    row = rows.iloc[0]
-    value, low, high, chance = row[["value", "value_low", "value_high", "by_chance"]]
+    row = rows.iloc[found[0]]
+    value, low, high, chance = map(row.get, ("value", "value_low", "value_high", "by_chance"))
     cell = Cell(_number(value, measure), {"": value, "ci_low": low, "ci_high": high})
     if not math.isnan(low):
         cell.detail = f"{_number(low, measure)} to {_number(high, measure)}"

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evenface.analyses import Analysis
 from evenface.calibrators.catalogue import CUSTOM
@@ -16,6 +17,7 @@ from evenface.faces.embeddings_file import read_embeddings
 from evenface.study.results import Results, Tables
 from evenface.study.settings import Counting
 from evenface.study.study import Study
+from evenface.util.schema import Schema
 from evenface.workflow.steps import tables
 
 
@@ -77,7 +79,18 @@ def read_study(
 def read_tables(folder: Path, analyses: Iterable[Analysis]) -> Tables:
     """Return these analyses' tables. The folder may also hold those of an earlier config."""
     schemas = {schema.name: schema for analysis in analyses for schema in analysis.outputs}
-    return _OnDemand(schemas, lambda schema: tables.read_table(folder / schema.file, schema))
+
+    @cache
+    def parsed(name: str) -> pd.DataFrame:
+        return tables.read_table(folder / schemas[name].file, schemas[name])
+
+    def read(schema: Schema) -> pd.DataFrame:
+        """Keep no Parquet file, which may have a row for each pair."""
+        if schema.file.endswith(".parquet"):
+            return tables.read_parquet(folder / schema.file)
+        return parsed(schema.name).copy()
+
+    return _OnDemand(schemas, read)
 
 
 def read_results(

@@ -42,8 +42,7 @@ test: $(DEV)/.ready
 # The tests start Python hundreds of times, so they need bytecode even where Python writes none.
 # An idle OpenMP thread must sleep, or it spins on the core that the other worker needs.
 pytest: $(DEV)/.ready
-	$(IN_DEV) python -m compileall -q workflow_scripts
-	$(IN_DEV) OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0 pytest --numprocesses 2 $(ARGS)
+	$(IN_DEV) PYTHONDONTWRITEBYTECODE= OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0 pytest --numprocesses 2 $(ARGS)
 
 quick:
 	@$(MAKE) --no-print-directory pytest ARGS="-m 'not slow' $(ARGS)"

@@ -1,5 +1,6 @@
 """Fixtures that several areas share, and the tests that the quick tier leaves out."""
 
+import gc
 import os
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,6 +21,13 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
     slow_files = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(key=lambda item: ("end_to_end" not in item.path.parts, item.path not in slow_files))
+
+
+def pytest_collection_finish():
+    """Spare the collector the libraries' objects, and call it less often than for a script."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -49,6 +50,7 @@ def shown_values(result, attribute):
     return {one for one in values - {"all", "mixed"} if not shared_output.PSEUDONYM.fullmatch(one)}
 
 
+@cache
 def all_text(result):
     tables = (table.to_csv() for own in result._audits() for table in own._results.tables.values())
     return json.dumps(result.summary) + repr(result) + "".join(tables)

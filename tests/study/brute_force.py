@@ -1,5 +1,7 @@
 """Every pair of a table of photos written out, and rates counted on that list with pandas."""
 
+from bisect import bisect_left
+
 import numpy as np
 import pandas as pd
 
@@ -21,6 +23,7 @@ def all_pairs(table, vectors, across=False):
     """Return the genuine pairs, and the impostor pairs within groups or, if asked, across."""
     vectors = vectors.astype(np.float32).astype(float)
     unit = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    unit = unit.astype(float)
     (group, names), person = pd.factorize(table["group"]), pd.factorize(table["identity"])[0]
     known = (table["group"] != "unknown").to_numpy()
     wanted = (group[:, None] == group) | (person[:, None] == person)
@@ -32,7 +35,7 @@ def all_pairs(table, vectors, across=False):
             "b": b,
             "same": person[a] == person[b],
             "group": pd.Categorical.from_codes(cell, [*names, "mixed"]),
-            "score": (unit.astype(float) @ unit.astype(float).T)[a, b],
+            "score": (unit @ unit.T)[a, b],
         }
     )
 
@@ -48,25 +51,37 @@ def shares_of(population, table):
 
 
 def threshold(pairs, target, shares):
-    """Lower the threshold past one impostor score after another, while the FMR allows it."""
-    impostors = ~pairs["same"].to_numpy()
-    scores, group = pairs["score"].to_numpy()[impostors], pairs["group"][impostors]
-    sizes = group.value_counts()
-    each = sizes * 0 + 1 / len(scores) if shares is None else (shares / sizes).fillna(0)
-    order = np.argsort(-scores, kind="stable")  # at once, if the pairs come sorted
-    fmr = each[group.cat.categories].to_numpy()[group.cat.codes.to_numpy()[order]].cumsum()
-    return scores[order[np.argmax(fmr > target * (1 + 1e-9))]]
+    """Return the highest impostor score that cannot match as well without passing the target."""
+    impostors, scores = ~pairs["same"].to_numpy(), pairs["score"].to_numpy()
+    group = pd.Categorical(pairs["group"])
+    of_groups = {name: scores[impostors & (group == name)] for name in group.categories}
+    if shares is None:
+        shares = {name: len(own) / np.count_nonzero(impostors) for name, own in of_groups.items()}
+
+    def passes_target(score):
+        rates = (
+            shares.get(name, 0) * np.count_nonzero(own >= score) / len(own)
+            for name, own in of_groups.items()
+            if len(own)
+        )
+        return sum(rates) > target * (1 + 1e-9)
+
+    falling = np.sort(scores[impostors])[::-1]
+    return falling[bisect_left(falling, True, key=passes_target)]
 
 
 def counts(pairs, at):
     """Return the four counts of everyone and each group."""
-    match = pairs["score"] > at + 1e-13
-    kinds = {"impostors": ~pairs["same"], "false_matches": ~pairs["same"] & match}
-    kinds |= {"genuine": pairs["same"], "false_non_matches": pairs["same"] & ~match}
-    group = pairs["group"].astype("category")
-    found = pd.DataFrame({kind: group[own].value_counts(sort=False) for kind, own in kinds.items()})
+    same, match = pairs["same"].to_numpy(), pairs["score"].to_numpy() > at + 1e-13
+    kinds = {"impostors": ~same, "false_matches": ~same & match}
+    kinds |= {"genuine": same, "false_non_matches": same & ~match}
+    group = pd.Categorical(pairs["group"])
+    found = {
+        kind: [np.count_nonzero(own & (group == name)) for name in group.categories]
+        for kind, own in kinds.items()
+    }
+    found = pd.DataFrame(found, list(group.categories))
     found = found[found.any(axis=1)]
-    found = found.set_axis(list(found.index))
     found.loc["all"] = found.sum()
     return found
 

@@ -31,7 +31,6 @@ def test_lfw_counts_equal_brute_force_under_each_population(shared_data, model):
     vectors = np.load(shared_data / "lfw" / "embeddings" / f"{model}.npy")
     result = evenface.measure(table, vectors, **QUICK | {"target_fmr": [0.001]})
     pairs = brute_force.all_pairs(table, vectors)
-    pairs = pairs.sort_values("score", ascending=False, ignore_index=True)
     brute_force.check(points_of(result), pairs, brute_force.shares_of("people", table))
     black = points_of(result).set_index("group").loc["Black"]
     assert (black["impostors"], black["genuine"]) == (15_318, 613)

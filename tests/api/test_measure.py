@@ -17,6 +17,7 @@ from evenface.errors import InputError
 from evenface.report.calibrator_harms import demands
 from evenface.workflow.steps.studies import read_results
 from evenface.workflow.steps.tables import write
+from tests.end_to_end.blank_figures import blank_figures
 from tests.end_to_end.runs import EMBEDDINGS, ROOT, simulate_people, snakemake
 from tests.end_to_end.written_tables import check_tables
 from tests.study.brute_force import all_pairs, people_of
@@ -59,6 +60,7 @@ def chapters(page):
 
 
 @pytest.mark.parametrize("kind", ["embeddings", "scores", "systems"])
+@blank_figures()
 def test_it_gives_the_workflows_tables_summary_and_report(data, kind, tmp_path, monkeypatch):
     people, vectors, scores = data
     other = scores.assign(score=scores["score"] + np.random.default_rng(0).normal(0, 0.1, 4000))
@@ -79,7 +81,7 @@ def test_it_gives_the_workflows_tables_summary_and_report(data, kind, tmp_path, 
         files = {"v1": {"pairs": "scores.csv"}, "v2": {"pairs": "other.csv"}}
         dataset = keys | {"format": "scores", "systems": files}
         keys |= {"systems": {"v1": {"pairs": scores}, "v2": {"pairs": other}}}
-    snakemake(tmp_path, RUN | {"datasets": {"data": dataset}})
+    snakemake(tmp_path, RUN | {"datasets": {"data": dataset}}, drawn=kind != "scores")
     results = tmp_path / "results"
     assert check_tables(results) >= {"pairs", "predictions", "gaps"}
     key = json.loads((results / "work/pseudonym_key.json").read_bytes())["key"]
@@ -117,6 +119,7 @@ def tables_in(results, model):
 
 
 @pytest.mark.parametrize("anonymise", [True, False])
+@blank_figures()
 def test_the_report_records_its_inputs_as_they_were_measured(data, tmp_path, anonymise):
     table, vectors = tmp_path / "secret_roster.csv", data[1].copy()
     data[0].to_csv(table, index=False)
@@ -141,6 +144,7 @@ def test_one_changed_cell_changes_a_data_frames_checksum(data):
     assert records[0] == records[1] != records[2]
 
 
+@blank_figures()
 def test_only_their_owner_can_read_the_files_that_it_writes(data, tmp_path):
     found = evenface.measure(data[2], **QUICK | {"calibrators": ["beta"]}, higher_is_same=False)
     (tmp_path / "brief").touch(0o644)

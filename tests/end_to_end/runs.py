@@ -29,9 +29,10 @@ def environment():
     return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
-def snakemake(folder, config=None, *arguments, fails=False, root=ROOT):
+def snakemake(folder, config=None, *arguments, fails=False, root=ROOT, drawn=True):
     """Run it, and return all that it printed."""
-    status, printed = forked.run(command(folder, config, *arguments, root=root)[3:], environment())
+    words = command(folder, config, *arguments, root=root)[3:]
+    status, printed = forked.run(words, environment(), drawn)
     assert (status != 0) == fails, printed[-6000:]
     return printed
 

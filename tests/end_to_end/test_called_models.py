@@ -48,7 +48,7 @@ def test_two_called_models_from_a_dry_run_to_a_removal(tmp_path, monkeypatch):
     assert "296 calls will be made" in printed
     assert not (tmp_path / "calls.log").exists()
 
-    printed, results = snakemake(tmp_path, config()), tmp_path / "results"
+    printed, results = snakemake(tmp_path, config(), drawn=False), tmp_path / "results"
     assert len(calls()) == len({*calls()}) == 700 + 296
     assert {*read(results / "trial/ranking.csv")["model"]} == {"vendor", "ours"}
     failures = read(results / "trial/ours/failures.csv").set_index(["unit", "group"])

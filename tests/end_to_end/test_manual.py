@@ -10,6 +10,7 @@ import yaml
 
 import evenface
 from evenface.config.load import check_config
+from tests.end_to_end.blank_figures import blank_figures
 from tests.end_to_end.runs import ROOT, simulate_people
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -87,6 +88,7 @@ def test_the_recipe_for_embeddings(tmp_path, monkeypatch):
     assert south["level"] < south["beta"]
 
 
+@blank_figures()
 def test_the_recipe_for_python(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     people, embeddings = simulate_people(tmp_path, ["North", "South"], people=20, photos=3)

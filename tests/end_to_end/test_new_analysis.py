@@ -1,16 +1,15 @@
 """An analysis comes and goes with its folder, with no other edit."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
-import sys
+from contextlib import chdir
 
 import pytest
 import yaml
 
 import evenface
+from tests.end_to_end import forked
 from tests.end_to_end.runs import EMBEDDINGS, ROOT, planned, read, simulate_people, snakemake
 from tests.study.brute_force import all_pairs
 
@@ -39,7 +38,7 @@ def test_the_documented_analysis_takes_one_folder(tmp_path, root):
     dataset = EMBEDDINGS | {"folds": 2, "thresholds": [0.5], "margin": 0.2}
     config = {"calibrators": [], "target_fmr": [0.05], "resamples": 100, "datasets": {"d": dataset}}
     config["gate"] = {"max_near_misses": 0.01}
-    assert "Near misses reach" in snakemake(tmp_path, config, root=root, fails=True)
+    assert "Near misses reach" in snakemake(tmp_path, config, root=root, fails=True, drawn=False)
     found = read(tmp_path / "results/d/external/near_misses.csv").set_index("group")["fnmr"]
     assert 0 < found["a"] == pytest.approx((genuine["score"] <= 0.7).mean())
     report = tmp_path / "results/report.html"
@@ -58,7 +57,7 @@ def test_the_documented_analysis_takes_one_folder(tmp_path, root):
     del dataset["margin"]
     assert "Add `margin` to a data set" in snakemake(tmp_path, config, root=root, fails=True)
     del config["gate"]
-    printed = snakemake(tmp_path, config, root=root)
+    printed = snakemake(tmp_path, config, root=root, drawn=False)
     assert re.search(r"no longer in the config.*\n.*near_misses.csv", printed)
     assert "stricter threshold" not in report.read_text()
 
@@ -86,13 +85,13 @@ def test_without_its_folder_the_product_runs_and_lacks_search(tmp_path, root):
     general = {k: v for k, v in profile.items() if not k.startswith(("slurm", "executor"))}
     (root / "profiles/slurm/config.yaml").write_text(yaml.safe_dump(general))
     assert planned(tmp_path, config, f"--profile={root}/profiles/slurm", root=root)["ship"] == 1
-    snakemake(tmp_path, config, root=root)
+    snakemake(tmp_path, config, root=root, drawn=False)
     assert "Calibrators to ship" in (tmp_path / "results/report.html").read_text()
     saved = evenface.load_calibrator(tmp_path / "results/d/external/calibrators/beta.safetensors")
     assert saved.search(vectors[7], vectors).rows[0] == 7
 
-    path = {"PYTHONPATH": str(root / "workflow_scripts")}
-    subprocess.run([sys.executable, "-c", MEASURE], cwd=tmp_path, env=os.environ | path, check=True)
+    with chdir(tmp_path):
+        forked.python(MEASURE, path=[root / "workflow_scripts"])
     assert "Calibrators to ship" in (tmp_path / "measured.html").read_text()
 
     dataset["search"] = {"gallery_sizes": [10]}

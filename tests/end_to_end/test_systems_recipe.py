@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from tests.analyses.systems.lists import two_lists
+from tests.end_to_end.blank_figures import blank_figures
 from tests.end_to_end.reruns.study import begin, pretend_to_run, release, run_here
 from tests.end_to_end.runs import ROOT, planned, read, simulate_people
 from tests.end_to_end.written_tables import check_tables
@@ -22,6 +23,7 @@ def in_folder(tmp_path, monkeypatch):
     release()
 
 
+@blank_figures()
 def test_the_recipe_fails_a_worse_version_and_reruns_only_what_changed(tmp_path):
     page = (ROOT / "docs" / "gate.md").read_text().partition("## Comparing systems")[2]
     blocks = dict(re.findall(r"```(yaml|python)\n(.*?)```", page, re.S))

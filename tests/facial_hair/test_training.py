@@ -1,7 +1,5 @@
 import json
 import signal
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,15 +10,15 @@ import timm
 import torch
 from safetensors.torch import save_file
 
-import evenface
 from evenface.errors import InputError
 from evenface.facial_hair import labels, logic, metrics, training
 from evenface.facial_hair.checkpoint import Checkpoint
 from evenface.facial_hair.photos import read_batch
 from evenface.facial_hair.settings import DEFAULTS, LOSSES
 from evenface.facial_hair.weights_file import load_classifier, read_tensors
+from tests.end_to_end.runs import ROOT
 from tests.facial_hair.toy import SIDE, fit, write_toy_set
-from tests.stored_files.history import unpack
+from tests.stored_files.history import python, unpack
 
 pytestmark = pytest.mark.slow
 
@@ -137,12 +135,7 @@ def test_the_test_split_has_no_say_and_the_seed_has(small, tmp_path):
 
 def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(small, tmp_path, epochs_run):
     variant = replace(small, epochs=4, batch_size=4)
-    root = Path(evenface.__file__).parents[2]
-    code = f"import sys; sys.path.insert(0, 'workflow_scripts')\n{KILLED_IN_EPOCH_3}"
-    killed = subprocess.run(
-        [sys.executable, "-c", code, json.dumps(variant.as_json()), tmp_path], cwd=root
-    )
-    assert killed.returncode == -signal.SIGKILL
+    python(ROOT, KILLED_IN_EPOCH_3, json.dumps(variant.as_json()), tmp_path, status=-signal.SIGKILL)
     assert not (tmp_path / "weights.safetensors").exists()
     resumed, history, _ = fit(variant, tmp_path)
     assert epochs_run == [3, 4]
@@ -183,10 +176,7 @@ def test_a_checkpoint_of_an_earlier_release_resumes(small, tmp_path, epochs_run,
         pytest.skip(f"the git history, with the release {commit}, is not at hand: {error}")
     # Only what a config would state: each release fills in its own defaults.
     given = {key: value for key, value in small.as_json().items() if value != DEFAULTS.get(key)}
-    code = f"import sys; sys.path.insert(0, 'workflow_scripts')\n{STOPPED_AFTER_EPOCH_1}"
-    subprocess.run(
-        [sys.executable, "-c", code, json.dumps(given), tmp_path], cwd=release, check=True
-    )
+    python(release, STOPPED_AFTER_EPOCH_1, json.dumps(given), tmp_path)
     weights, history, _ = fit(small, tmp_path)
     assert history["epoch"].tolist() == [1, 2]
     # It keeps that release's confidence and format, on a further run too, until asked otherwise.

@@ -2,11 +2,11 @@
 
 import io
 import subprocess
-import sys
 import tarfile
 from pathlib import Path
 
-from tests.end_to_end.runs import ROOT, environment
+from tests.end_to_end import forked
+from tests.end_to_end.runs import ROOT
 
 COMMIT = "e248609"
 LATER = ("e3157bb", "125add9", "6789694")
@@ -26,8 +26,11 @@ def unpack(folder, commit=COMMIT):
 
 def run_with(release, script, *arguments):
     """Run a script of this folder with the release's package, and the release's test helpers."""
-    subprocess.run(
-        [sys.executable, "-P", Path(__file__).with_name(script), *arguments],
-        env=environment() | {"PYTHONPATH": f"{release / 'workflow_scripts'}:{release}"},
-        check=True,
-    )
+    file = Path(__file__).with_name(script)
+    python(release, f"import runpy; runpy.run_path({str(file)!r}, run_name='__main__')", *arguments)
+
+
+def python(checkout, code, *arguments, status=0):
+    """Run code with a checkout's package and test helpers, and return what it printed."""
+    path = checkout / "workflow_scripts", checkout
+    return forked.python(code, *arguments, path=path, status=status)

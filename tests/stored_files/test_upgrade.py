@@ -2,8 +2,6 @@
 
 import logging
 import shutil
-import subprocess
-import sys
 from dataclasses import asdict, replace
 from functools import cache
 from types import SimpleNamespace
@@ -25,7 +23,7 @@ from evenface.workflow.steps import detect
 from tests.end_to_end.reruns.study import Study
 from tests.end_to_end.runs import read
 from tests.faces.samples import face, scene
-from tests.stored_files import known_values
+from tests.stored_files import history, known_values
 
 TARGETS = ["embeddings", "results/staff/beard_areas.csv"]
 
@@ -108,11 +106,7 @@ def test_what_the_release_got_wrong_is_corrected_and_the_rest_is_kept(release, t
     listed = pd.DataFrame({"path": list(photos), "file": files, "stamp": map(stamp, files)})
     listed.to_csv(tmp_path / "photos.csv", index=False)
     (tmp_path / "receipt.json").write_text('{"sha256": null}')
-    subprocess.run(
-        [sys.executable, "-c", RELEASE_DETECTS, tmp_path],
-        cwd=release / "workflow_scripts",
-        check=True,
-    )
+    history.python(release, RELEASE_DETECTS, tmp_path)
     caplog.set_level(logging.INFO)
     for name, turns, kept in ("mtcnn", [0, 270, 180, 0, 0], "a"), ("none", [0] * 5, "abc"):
         job = SimpleNamespace(
@@ -229,10 +223,7 @@ for module in "deepface_zoo onnx torchscript magface dlib_resnet facenet".split(
     print("vectors", digest("evenface.steps.embed", f"evenface.faces.networks.{module}"))
 print("beards", digest("evenface.steps.score_beards"))
 """
-    printed = subprocess.check_output(
-        [sys.executable, "-c", program], cwd=release / "workflow_scripts", text=True
-    )
-    assert set(printed.splitlines()) == {
+    assert set(history.python(release, program).splitlines()) == {
         f"{kind} {digest}"
         for kind, digests in recipes.RELEASED_SOURCES.items()
         for digest in digests.split()

@@ -146,11 +146,9 @@ del workflow.Workflow._build_dag""",
 }
 LATER_SNAKEMAKE = """
 import inspect, logging, textwrap
-from snakemake import cli, workflow
+from snakemake import workflow
 class Frozen(set):
     update = None
-{}
-cli.main()
 """
 
 
@@ -160,11 +158,10 @@ def test_a_later_snakemake_without_an_internal_still_renews_a_result(tmp_path, l
     snakemake(tmp_path, CONFIG, PAIRS)
     (tmp_path / PAIRS).write_text("score\n1\n")  # newer than its inputs, so only the manifest tells
     words = command(tmp_path, CONFIG, PAIRS)[3:]
-    later = [sys.executable, "-c", LATER_SNAKEMAKE.format(WITHOUT[lost]), *words]
-    done = subprocess.run(later, env=environment(), capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-3000:]
+    status, printed = forked.run(words, environment(), before=LATER_SNAKEMAKE + WITHOUT[lost])
+    assert status == 0, printed[-3000:]
     assert scores_in(tmp_path / "results") == scores
-    assert ("Job stats" in done.stderr) == (lost == "the quiet output")
+    assert ("Job stats" in printed) == (lost == "the quiet output")
 
 
 def test_a_target_that_the_config_does_not_call_for_is_refused(tmp_path):
@@ -206,7 +203,7 @@ def test_another_snakefile_uses_it_as_a_module_and_snakemake_reports_on_it(tmp_p
 
     def run(*words):
         place = ["--snakefile", str(tmp_path / "Snakefile"), "--directory", str(tmp_path)]
-        status, printed = forked.run([*words, "--cores", "2", *place], environment())
+        status, printed = forked.run([*words, "--cores", "2", *place], environment(), drawn=False)
         assert status == 0, printed[-3000:]
         return printed
 

@@ -144,5 +144,5 @@ def test_the_workflow_takes_a_log_beside_scores_and_forgets_a_user(tmp_path):
         f for f in holding(b"Quill") if f.endswith(("html", "summary.json")) or "tables/" in f
     ]
     log[log["group"] != "Quill"].to_csv(tmp_path / "log.csv", index=False)
-    snakemake(tmp_path, config)
+    snakemake(tmp_path, config, drawn=False)
     assert holding(b"Quill") == holding(b"user-0000007") == set()

@@ -17,6 +17,7 @@ from evenface.analyses.why.strata import MOST_BANDS, cuts
 from evenface.report.headline import headline_of
 from evenface.study.results import OperatingPoint
 from tests.analyses.why.selfies import QUICK, ROLES, selfies, written_out
+from tests.end_to_end.blank_figures import blank_figures
 
 pytestmark = pytest.mark.slow
 
@@ -110,6 +111,7 @@ def test_a_table_of_distances_gives_what_its_embeddings_give():
         np.testing.assert_allclose(ours["threshold"], 1 - theirs["threshold"], atol=1e-9)
 
 
+@blank_figures()
 def test_the_verdict_names_the_cause_and_the_gate_judges_the_whole_gap(tmp_path):
     table, vectors = selfies(dark=(0.6, 0.1))
     table = table.rename(columns={"lux": "brightness", "tilt": "<b>tilt"})

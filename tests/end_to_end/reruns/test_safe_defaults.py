@@ -97,7 +97,7 @@ def test_the_users_files_among_the_results_outlive_a_run(study):
     for hidden in results.glob("trial/external/*/.written.json"):  # as `cp -r *` would lose them
         hidden.unlink()
     write_scores(study, 2)
-    snakemake(study, GATED)
+    snakemake(study, GATED, drawn=False)
     assert [file.read_text() for file in mine] == ["the user's"] * len(mine)
     assert "SHA-256" in table.read_text()
 

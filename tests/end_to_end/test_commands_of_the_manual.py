@@ -18,6 +18,7 @@ import pytest
 from snakemake.cli import get_argument_parser
 
 from benchmarks.__main__ import names as benchmarks
+from benchmarks.simulations.__main__ import TRIALS
 from evenface.__main__ import parser
 from tests.end_to_end.runs import ROOT
 from tests.end_to_end.test_manual import FENCED, PAGES, prose
@@ -89,7 +90,15 @@ class Parsed(Exception):
     """Ends a script once it has read its arguments."""
 
 
-@pytest.mark.parametrize("command", commands(r"(python -m )?(benchmarks[. ]|tests\.)"))
+def test_simulations():
+    page = (
+        (ROOT / "docs" / "evidence.md").read_text().split("## Intervals")[1].split("## Photos")[0]
+    )
+    cells = " ".join(re.findall(r"\| ([^|\n]*) \|$", page, re.M))
+    assert set() < set(re.findall(r"`(\w+)`", cells)) <= TRIALS.keys()
+
+
+@pytest.mark.parametrize("command", commands(r"(python -m )?(benchmarks[. ]|tests\.)(?!.* NAME)"))
 def test_benchmarks(command, monkeypatch):
     module, *words = shlex.split(re.sub(r"\bN\b", "1", command.removeprefix("python -m ")))
     if module == "benchmarks":

@@ -50,8 +50,9 @@ def test_lfw_saves_a_threshold_for_one_false_match_in_ten_thousand(shared_data, 
 
 
 @pytest.mark.parametrize(("seed", "population"), list(enumerate(POPULATIONS)))
-def test_counts_equal_brute_force(seed, population):
-    """With pairs across groups, people of no known group, and a calibrator."""
+def test_counts_equal_brute_force(seed, population, monkeypatch):
+    """With pairs across groups, people of no known group, a calibrator, and blocks of any size."""
+    monkeypatch.setattr(every_pair, "_GENUINE_AT_ONCE", 10**seed)
     table, vectors = brute_force.people_of(seed, (("a", 30), ("b", 16), ("c", 12), ("unknown", 4)))
     across = seed % 2 == 0
     keys = {"population": population, "impostors": "any" if across else "within_group"}

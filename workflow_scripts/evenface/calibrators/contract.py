@@ -298,7 +298,7 @@ def has_both_classes(same: np.ndarray, at_least: int) -> bool:
 
 def log_sigmoid(logits: np.ndarray) -> np.ndarray:
     """Return the logarithm of the probability, without overflow."""
-    return -np.logaddexp(0, -logits)
+    return np.minimum(logits, 0) - np.log1p(np.exp(-np.abs(logits)))  # `logaddexp` is far slower
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

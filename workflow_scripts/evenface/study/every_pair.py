@@ -9,7 +9,7 @@ Weights scale the sample up to the full number of pairs.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -26,6 +26,8 @@ from evenface.util.groups import MIXED, UNKNOWN
 RAW_BUDGET = 200_000_000
 CALIBRATOR_BUDGET = 8_000_000
 """The most pairs of a class that `auto` counts. A calibrator's logit costs more than a cosine."""
+_GENUINE_AT_ONCE = 1 << 15
+"""A block costs a call of every fold's calibrator and of every tally, however few its pairs."""
 
 
 class EveryPair(ScreenedPairs):
@@ -82,7 +84,7 @@ class EveryPair(ScreenedPairs):
         self._genuine_parts = np.array([parts.get(name, 1) for name in self.by_group.names])
 
     def genuine_blocks(self) -> Iterator[Block]:
-        for block in super().genuine_blocks():
+        for block in _in_larger_blocks(_GENUINE_AT_ONCE, super().genuine_blocks()):
             if (parts := self.weights(block, True)) is not None:
                 block = block.where(
                     (self._random_rank[block.a] - self._random_rank[block.b]) % parts == 0
@@ -122,6 +124,18 @@ class EveryPair(ScreenedPairs):
         rights = [None] * parts if whole.right is None else split(whole.right)
         for left, right in zip(split(whole.left), rights, strict=True):
             yield whole._replace(left=left, right=right)
+
+
+def _in_larger_blocks(size: int, blocks: Iterable[Block]) -> Iterator[Block]:
+    """Yield the same pairs in the same order, in blocks of at least `size` but for the last."""
+    waiting, pairs = [], 0
+    for block in blocks:
+        waiting.append(block)
+        if (pairs := pairs + len(block.a)) >= size:
+            yield Block.joined(waiting)
+            waiting, pairs = [], 0
+    if waiting:
+        yield Block.joined(waiting)
 
 
 def _rectangles(faces: pd.DataFrame, fold: np.ndarray, across: bool) -> Iterator[Rectangle]:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs
+from evenface.calibrators.contract import Arrays, Calibrator, Notes, Pairs, log_sigmoid
 from evenface.calibrators.entry import L2_PENALTY, Entry, count, rate
 from evenface.calibrators.features import (
     FACES_AT_ONCE,
@@ -50,7 +50,6 @@ class AdaptiveLinear(Calibrator):
     def _fit(self, pairs: Pairs, same: np.ndarray) -> tuple[Arrays, Notes]:
         from scipy.linalg import orth
         from scipy.optimize import minimize
-        from scipy.special import expit, log_expit
 
         rows, a, b = distinct_faces(pairs)
         faces = pairs.faces()[0][rows].astype(np.float64)
@@ -67,11 +66,12 @@ class AdaptiveLinear(Calibrator):
             direction, (slope, intercept) = parameters[:-2], parameters[-2:]
             along = faces @ direction
             logits = (along[a] + along[b]) / lengths + slope * scores + intercept
-            errors = expit(logits) - same
+            likelihoods = log_sigmoid(signs * logits)
+            errors = signs * np.expm1(likelihoods)  # the probability of a match, less the label
             by_face = sum(np.bincount(side, errors / lengths, len(rows)) for side in (a, b))
             gradient = np.r_[by_face @ faces, errors @ scores, errors.sum()]
             weights = np.r_[parameters[:-1], 0]
-            loss = penalty / 2 * (weights @ weights) - log_expit(signs * logits).sum()
+            loss = penalty / 2 * (weights @ weights) - likelihoods.sum()
             return loss / len(pairs), (gradient + penalty * weights) / len(pairs)
 
         result = minimize(
@@ -177,7 +177,6 @@ def _inputs(pairs: Pairs, positions: np.ndarray, score_moments: np.ndarray) -> n
         block = slice(start, start + _CACHED_AT_ONCE)
         sums = embeddings[a[positions[block]]]
         sums += embeddings[b[positions[block]]]
-        sums /= lengths[block]
-        inputs[block, :-1] = sums
+        np.divide(sums, lengths[block], out=inputs[block, :-1])
     inputs[:, -1] = standardised(scores, score_moments)
     return inputs

@@ -33,8 +33,9 @@ def k_means(points: np.ndarray, clusters: int, seed: int) -> np.ndarray:
 
     clusters = min(clusters, len(points))
     sample = np.random.default_rng(seed).permutation(len(points))[: _SEEDING_POINTS * clusters]
-    # Given float32, it would convert all the points again for each start.
-    starts, _ = kmeans_plusplus(points[sample].astype(np.float64), clusters, random_state=seed)
+    # Given float32 or rows, it would convert or transpose all the points again for each start.
+    by_column = np.asfortranarray(points[sample], np.float64)
+    starts, _ = kmeans_plusplus(by_column, clusters, random_state=seed)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Number of distinct clusters", ConvergenceWarning)
         return KMeans(clusters, init=starts, n_init=1).fit(points).cluster_centers_

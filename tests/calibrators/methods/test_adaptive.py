@@ -1,12 +1,14 @@
 """ac_linear and ac_mlp."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
+from sklearn.neural_network import MLPClassifier
 
 from evenface.calibrators.catalogue import create
 from evenface.stats.rates import auroc
@@ -72,3 +74,10 @@ def test_the_network_is_a_plain_one_on_the_middle_and_the_score():
 def test_the_network_trains_for_its_epochs_or_its_floor(floor, steps):
     calibrator = create("ac_mlp", {"batch_size": 100, "min_steps": floor}).fit(PAIRS, SAME)
     assert calibrator.notes() == {"steps": steps}
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_ctrl_c_stops_the_training(monkeypatch):
+    monkeypatch.setattr(MLPClassifier, "_backprop", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        create("ac_mlp").fit(PAIRS, SAME)

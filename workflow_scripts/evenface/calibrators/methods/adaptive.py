@@ -5,6 +5,9 @@ Both read the standardised cosine and m, the unit-length mean of the pair's two 
 """
 
 import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -134,7 +137,7 @@ class AdaptiveMlp(Calibrator):
         # The inputs of all the pairs would not fit in memory, so they are built a block at a time.
         whole_batches = batch_size * math.ceil(_INPUTS_AT_ONCE / batch_size)
         blocks = shuffled_batches(len(pairs), whole_batches, steps * batch_size, self.seed)
-        with config_context(assume_finite=True):  # `fit` has checked the pairs
+        with _stopped_by_ctrl_c(), config_context(assume_finite=True):  # `fit` has checked the pairs
             for block in blocks:
                 inputs = _inputs(pairs, block, score_moments)
                 network.partial_fit(inputs, same[block], classes=[False, True])
@@ -162,6 +165,19 @@ class AdaptiveMlp(Calibrator):
             hidden += others[block] @ first[-2:]
             logits[block] = np.maximum(hidden, 0, out=hidden) @ last
         return logits / lengths + arrays["bias_1"]
+
+
+@contextmanager
+def _stopped_by_ctrl_c() -> Iterator[None]:
+    """scikit-learn only warns of Ctrl-C, so a network that missed steps would pass for trained."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "Training interrupted")
+        try:
+            yield
+        except UserWarning as warning:
+            if isinstance(warning.__context__, KeyboardInterrupt):
+                raise warning.__context__ from None
+            raise
 
 
 def _length_of_sum(cosines: np.ndarray) -> np.ndarray:

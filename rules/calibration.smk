@@ -73,6 +73,8 @@ rule ship:
         analyses=setting(job_settings.shipping_analyses),
         alignment=setting(job_settings.alignment),
         system=setting(lambda job: job.system),
+    # It may fit every fold again, so it starts while the short jobs can fill the other cores.
+    priority: 1
     log:
         f"{LOGS}/ship/{{dataset}}/{{model}}/{{calibrator}}.log",
     benchmark:

@@ -86,6 +86,13 @@ def test_the_extras_exist():
     assert shown == extras.keys()
 
 
+def test_the_evidence_names_only_simulations_that_exist():
+    tables = re.findall(r"\| Name \|\n((?:\|.*\n)+)", (ROOT / "docs" / "evidence.md").read_text())
+    names = set(re.findall(r"`(\w+)`(?=(?:, `\w+`)* \|$)", "".join(tables), re.M))
+    assert "support" in names
+    assert names <= TRIALS.keys()
+
+
 class Parsed(Exception):
     """Ends a script once it has read its arguments."""
 
@@ -104,7 +111,7 @@ def test_benchmarks(command, monkeypatch):
     if module == "benchmarks":
         assert {word for word in words if word.isidentifier()} <= set(benchmarks())
         return
-    file = find_spec(module).origin
+    file = find_spec(module).origin.replace("__init__", "__main__")
     source, parse = Path(file).read_text(), argparse.ArgumentParser.parse_args
     assert '__name__ == "__main__"' in source
     if "parse_args()" not in source:

@@ -117,6 +117,8 @@ class Column(Sequence[Value]):
     @overload
     def __getitem__(self, rows: slice | np.ndarray) -> "Column[Value]": ...
     def __getitem__(self, rows: int | slice | np.ndarray) -> "Value | Column[Value]":
+        if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.sum() == len(self):
+            return self
         if isinstance(rows, slice | np.ndarray):
             return Column.coded(self.distinct, self.codes[rows])
         return self.distinct[self.codes[rows]]

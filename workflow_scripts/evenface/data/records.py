@@ -158,6 +158,7 @@ class Pairs(Sequence[Pair]):
             score = None if np.isnan(self.score[rows]) else float(self.score[rows])
             labels = (getattr(self, name)[rows] for name in LABELS)
             return Pair._make((*labels, int(self.same[rows]), int(self.fold[rows]), score))
+        rows = np.arange(len(self))[rows]  # a mask is read once, and not for each column
         return Pairs(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     def __eq__(self, other: object) -> bool:

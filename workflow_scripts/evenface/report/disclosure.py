@@ -62,7 +62,7 @@ def disclosure(
 ) -> Disclosure:
     """Decide for a data set and its settings, or for all its systems together, in any order."""
     tables = [_Table(dataset, settings) for dataset, settings in systems]
-    names = {personal_values.letters(name) for table in tables for name in table.names}
+    names = personal_values.letters(name for table in tables for name in table.names)
     told = {*map(column_key, report.name_columns)}
     decided = Disclosure()
     shown: dict[str, set[str]] = {}
@@ -154,7 +154,7 @@ class _Table:
             paths, self._people, labels = (
                 Column.of(dataset.labels()[name]) for name in ("path", "identity", "group")
             )
-        self.names = {*paths.distinct, *self._people.distinct}
+        self.names = paths.distinct + self._people.distinct
         columns = {**user_columns(dataset, settings), GROUP: labels}
         self.columns = {name: Column.of(cells) for name, cells in columns.items()}
         if dataset.attempts:  # a user's further attempts add no person

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 PERSONAL = """
     name names firstname lastname fullname surname nickname username login email mail address street
@@ -67,9 +67,11 @@ def is_like_a_name(value: str) -> bool:
     return sum(word.istitle() for word in re.findall(r"[^\W\d_]+", value)) > 1
 
 
-def letters(name: str) -> str:
-    """Return a name without its case, accents, spaces and punctuation."""
-    return "".join(_words(name))
+def letters(names: Iterable[str]) -> set[str]:
+    """Return the names without their case, accents, spaces and punctuation."""
+    text = _folded("\0".join(names))
+    marks = dict.fromkeys(ord(mark) for mark in set(text) - {"\0"} if not mark.isalnum())
+    return set(text.translate(marks).split("\0"))
 
 
 def holds_a_name(value: str, names: Collection[str]) -> bool:
@@ -91,6 +93,10 @@ def _has(words: list[str], vocabulary: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
+    return _WORD.findall(_folded(text))
+
+
+def _folded(text: str) -> str:
     if not text.isascii():
         text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return _WORD.findall(text.casefold())
+    return text.casefold()

@@ -77,7 +77,7 @@ def rising(scores: np.ndarray) -> np.ndarray:
 def by_class(scores: ArrayLike, same: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Return the impostor scores and the genuine scores, each in rising order."""
     values, genuine = np.asarray(scores, dtype=np.float64), np.asarray(same, dtype=bool)
-    return rising(values[~genuine]), rising(values[genuine])
+    return rising(values.compress(~genuine)), rising(values.compress(genuine))
 
 
 def weights_by_class(

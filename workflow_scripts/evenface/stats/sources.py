@@ -29,6 +29,8 @@ class Block(NamedTuple):
 
     def where(self, chosen: np.ndarray | slice) -> "Block":
         """Return the pairs that a mask, positions or a slice select."""
+        if isinstance(chosen, np.ndarray) and chosen.dtype == bool:
+            chosen = np.flatnonzero(chosen)  # once, and not for each array
         return Block(self.a[chosen], self.b[chosen], self.score[chosen])
 
     @classmethod

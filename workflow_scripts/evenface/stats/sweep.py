@@ -48,7 +48,7 @@ def steps_for(
     impostor, genuine = (
         class_scores[np.isfinite(class_scores)] for class_scores in by_class(scores, same)
     )
-    both = np.sort(np.r_[impostor, genuine])
+    both = np.sort(np.r_[impostor, genuine], kind="stable")  # which only has to merge them
     tails = np.geomspace(1 / both.size, 1, TAIL_STEPS)
     # A few wild scores must not take the even steps away from the rest.
     low, high = both[[both.size // 1000, -1 - both.size // 1000]]

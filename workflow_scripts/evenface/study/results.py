@@ -125,7 +125,7 @@ class Results:
 
     def sides(self, attribute: str) -> str:
         """Return which photo gives a pair its value, for each column of an entry of `report_by`."""
-        points = self.operating_points
+        points = self.operating_points.filter(["attribute", "sides"])
         sides = points.loc[points["attribute"] == attribute].get("sides", pd.Series()).dropna()
         return sides.iloc[0] if len(sides) else names.BOTH
 

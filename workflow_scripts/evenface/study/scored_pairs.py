@@ -32,7 +32,6 @@ class ScoredPairs:
         by_score: the pairs' positions, by rising `score`.
         groups: the names, `all` first.
         compared: by group, whether it enters gaps and worst-group figures.
-        members: by group, the positions of its pairs.
         block: for each pair, 2 * its group's position among the groups + its class.
         counts: the number of pairs, by class and group.
         person_a, person_b: each side's person, as a number. A blank identity is someone who
@@ -54,8 +53,6 @@ class ScoredPairs:
         group, names = pd.factorize(table["group"].astype(str), sort=True)
         self.groups: list[str] = [ALL, *names]
         self.compared = np.array([name not in (ALL, *NOT_IN_GAPS) for name in self.groups])
-        self.members = [np.arange(group.size)]
-        self.members += [np.flatnonzero(group == code) for code in range(len(names))]
         self.block = 2 * group + self.same
         self.counts = self.totals(np.ones(group.size))
 
@@ -77,12 +74,13 @@ class ScoredPairs:
         return None if self.weight is None else self.weight[rows]
 
     def ranked(self, score: np.ndarray) -> list[np.ndarray]:
-        """Return `members` in the order of these scores, which spares each measure its sort."""
+        """Return, by group, the positions of its pairs by rising score, to spare further sorts."""
         order = self.by_score
         if (np.diff(score[order]) < 0).any():
             order = np.argsort(score)
-        group = self.block[order] // 2
-        return [order, *(order[group == code] for code in range(len(self.groups) - 1))]
+        group = (self.block // 2).astype(np.min_scalar_type(len(self.groups)))  # quick to sort
+        by_group = order[np.argsort(group[order], kind="stable")]
+        return [order, *np.split(by_group, self.counts.sum(axis=0)[1:-1].cumsum().astype(int))]
 
     def count(self, score: np.ndarray, targets: Sequence[float]) -> Counts:
         """Return the rate table of these scores, at the pooled threshold for each target."""
@@ -123,12 +121,10 @@ class ScoredPairs:
         np.add.at(votes, (person[named], group[named]), 1)
 
         sides = person.reshape(2, -1)
-        self.identities = np.array(
-            [
-                np.count_nonzero(pd.unique(sides[:, rows].ravel()) >= 0) or np.nan
-                for rows in self.members
-            ]
-        )
+        seen = np.zeros((len(self.groups) - 1, len(names) + 1), bool)  # the last column is blank
+        seen[self.block // 2, sides] = True
+        identities = np.r_[seen[:, :-1].any(axis=0).sum(), seen[:, :-1].sum(axis=1)]
+        self.identities = np.where(identities > 0, identities, np.nan)
         blank = sides < 0
         has_blank = blank.any(axis=0)
         self.person_a, self.person_b = np.where(blank, len(names) + has_blank.cumsum() - 1, sides)

@@ -46,7 +46,7 @@ def hold_out(pairs: ScoredPairs, logits: np.ndarray | None, targets: Sequence[fl
     fold_in_order = pairs.fold[order]
     for fold in np.unique(pairs.fold):
         row = pairs.score if logits is None else logits[fold]
-        inside, outside = pairs.fold == fold, order[fold_in_order != fold]
+        inside, outside = np.flatnonzero(pairs.fold == fold), order.compress(fold_in_order != fold)
         others, same = row[outside], pairs.same[outside]
         impostor, weights = others[~same], pairs.weights(outside[~same])
         score[inside] = row[inside]
@@ -145,7 +145,7 @@ def over_folds(pairs: ScoredPairs, held: HeldOut) -> tuple[Measures, Measures]:
     """Return the mean and the standard deviation over the folds in which a metric is defined."""
     ranked = [(rows, pairs.fold[rows]) for rows in held.ranked]
     folds = [
-        measure(pairs, held, [rows[fold_of == fold] for rows, fold_of in ranked])
+        measure(pairs, held, [rows.compress(fold_of == fold) for rows, fold_of in ranked])
         for fold in np.unique(pairs.fold)
     ]
     mean, sd = {}, {}

@@ -21,15 +21,17 @@ facial_hair:
     celeba_identities: data/celeba/identity_CelebA.txt
     celeba_attributes: data/celeba/list_attr_celeba.txt
     beardless: 1500
-    backbone: resnet18.tv_in1k
+    backbone: vit_small_patch14_dinov2.lvd142m
+    blocks: 9
+    frozen_blocks: 4
     framing: celeba
     crop: [0.18, 0.22, 0.82, 0.94]
-    size: 128
+    size: 126
     jitter: true
     mirror: true
     epochs: 6
     batch_size: 32
-    learning_rate: 0.0006
+    learning_rate: 0.00015
     schedule: one_cycle
     precision: fastest
     variants: [bce]

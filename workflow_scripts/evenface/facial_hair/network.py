@@ -10,6 +10,7 @@ import numpy as np
 import timm
 import torch
 from huggingface_hub import try_to_load_from_cache
+from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
 
 from evenface.errors import InputError, suggest
@@ -38,6 +39,8 @@ class Record:
     """Whether a photo's logits are the mean of its own and its mirror image's."""
     temperature: float | None = None
     """Of the softmax over the beard areas. Without one, their confidences are raw sigmoids."""
+    blocks: int | None = None
+    """How many of a vision transformer's blocks it has, if it was cut short."""
 
 
 def published_config(backbone: str) -> Any:
@@ -52,18 +55,50 @@ def published_config(backbone: str) -> Any:
         raise InputError(f"The backbone '{backbone}' is unknown: {error}") from error
 
 
-def build(backbone: str, size: int, **options: Any) -> nn.Module:
-    """Return the backbone with random weights, unless timm's `options` say otherwise."""
+def build(backbone: str, size: int, blocks: int | None = None, **options: Any) -> nn.Module:
+    """Return the backbone with random weights, unless timm's `options` say otherwise.
+
+    With `blocks`, a vision transformer ends after so many. Its head then reads the mean of the
+    patches, since the class token was pretrained to sum up the photo only after the last block.
+    """
     if published_config(backbone).fixed_input_size:
         options["img_size"] = size
-    return timm.create_model(backbone, num_classes=len(ATTRIBUTES), **options)
+    network = timm.create_model(backbone, num_classes=len(ATTRIBUTES), **options)
+    if blocks:
+        transformer = _transformer(network, "blocks", blocks)
+        transformer.blocks, transformer.global_pool = transformer.blocks[:blocks], "avg"
+    return network
+
+
+def _transformer(network: nn.Module, key: str, blocks: int) -> VisionTransformer:
+    """Return the network if it is a vision transformer with as many blocks as `key` needs."""
+    if not isinstance(network, VisionTransformer) or network.attn_pool is not None:
+        raise InputError(
+            f"`{key}` is for a plain vision transformer, such as vit_small_patch14_dinov2. "
+            "Remove it, or change the `backbone`."
+        )
+    if blocks > len(network.blocks):
+        raise InputError(f"`{key}` is {blocks}, but there are {len(network.blocks)}. Lower it.")
+    return network
 
 
 def starting_point(settings: Variant, weights_dir: Path) -> nn.Module:
     """Return a variant's network before training, downloading pretrained weights if need be."""
-    backbone, size = settings.backbone, settings.size
+    network = _initial(settings, weights_dir)
+    if frozen := settings.frozen_blocks:
+        transformer = _transformer(network, "frozen_blocks", frozen)
+        # With nothing to learn below them, the frozen blocks need no backward pass.
+        transformer.requires_grad_(False)
+        for part in transformer.blocks[frozen:], transformer.norm, transformer.fc_norm:
+            part.requires_grad_(True)
+        transformer.head.requires_grad_(True)
+    return network
+
+
+def _initial(settings: Variant, weights_dir: Path) -> nn.Module:
+    backbone, size, blocks = settings.backbone, settings.size, settings.blocks
     if not settings.pretrained:
-        return build(backbone, size)
+        return build(backbone, size, blocks)
     hub = published_config(backbone).hf_hub_id
     local_file = weights_dir / f"{backbone}.safetensors"
     # Left to itself, timm asks the hub for a newer file at every start.
@@ -74,7 +109,9 @@ def starting_point(settings: Variant, weights_dir: Path) -> nn.Module:
     )
     overlay = {"file": file, "custom_load": False} if isinstance(file, str) and file else None
     try:
-        return build(backbone, size, pretrained=True, pretrained_cfg_overlay=overlay)
+        return build(backbone, size, blocks, pretrained=True, pretrained_cfg_overlay=overlay)
+    except InputError:
+        raise
     except Exception as error:  # the hub's client, safetensors and torch each raise their own
         source = f"Save model.safetensors from https://huggingface.co/{hub} as {local_file}, or set"
         raise InputError(

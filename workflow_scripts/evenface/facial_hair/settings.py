@@ -35,6 +35,8 @@ class Variant:
     seed: int | None = None
     backbone: str = "resnet50"
     pretrained: bool = True
+    blocks: int | None = None
+    frozen_blocks: int | None = None
     size: int = 224
     framing: str = "auto"
     crop: Sequence[float] | None = None
@@ -70,6 +72,8 @@ _KEYS: dict[str, dict[str, Any]] = {
     "seed": {"type": "integer", "minimum": 0, "maximum": 4294967295},
     "backbone": {"type": "string", "minLength": 1},
     "pretrained": {"type": "boolean"},
+    "blocks": {"type": "integer", "minimum": 1},
+    "frozen_blocks": {"type": "integer", "minimum": 1},
     "size": {"type": "integer", "minimum": 16, "maximum": 1024},
     "framing": {"type": "string", "enum": ["auto", "celeba", "arcface"]},
     "crop": {

@@ -188,6 +188,7 @@ def _record(settings: Variant, files: Sequence[str]) -> Record:
         settings.logit_threshold,
         crop=settings.crop,
         mirror=settings.mirror or None,
+        blocks=settings.blocks,
     )
 
 

@@ -61,7 +61,7 @@ def save_classifier(
 ) -> None:
     """Write a network's state, its record, and how it was trained."""
     fields = {name: value for name, value in asdict(record).items() if value is not None}
-    version = 2 if fields.keys() & {"crop", "mirror", "temperature"} else 1
+    version = 2 if fields.keys() & {"crop", "mirror", "temperature", "blocks"} else 1
     header = {"version": version, "attributes": ATTRIBUTES, "record": fields, "training": training}
     write_tensors(file, state, header)
 
@@ -76,7 +76,7 @@ def load_classifier(file: Path, device: str) -> Classifier:
         record = Record(**fields | {"framing": Framing(**fields["framing"])})
     else:
         state, record = _authors_state(file), AUTHORS
-    network = build(record.backbone, record.size)
+    network = build(record.backbone, record.size, record.blocks)
     try:
         network.load_state_dict(state)
     except RuntimeError as error:

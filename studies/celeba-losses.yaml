@@ -1,4 +1,4 @@
-# The facial-hair paper's Table 2 at a very small setting, with one seed, on CelebA and no GPU.
+# The facial-hair paper's Table 2 at a small setting, with two seeds, on CelebA and no GPU.
 # docs/papers.md says how to get the data, and what came of it.
 results_dir: results/studies/celeba-losses
 report: {title: Facial-hair losses on CelebA}
@@ -11,8 +11,8 @@ facial_hair:
     backbone: resnet18.tv_in1k
     framing: celeba
     crop: [0.18, 0.22, 0.82, 0.94]
-    size: 48
-    epochs: 1
+    size: 64
+    epochs: 3
     batch_size: 32
     learning_rate: 0.0007
     schedule: one_cycle
@@ -24,3 +24,10 @@ facial_hair:
       focal: {loss: focal, seed: 0}
       lcp: {loss: lcp, seed: 0}
       lcp_lc: {loss: lcp_lc, seed: 0}
+      lcp_soft: {loss: lcp_soft, seed: 0}
+      bce_again: {loss: bce, seed: 1}
+      bce_moon_again: {loss: bce_moon, seed: 1}
+      focal_again: {loss: focal, seed: 1}
+      lcp_again: {loss: lcp, seed: 1}
+      lcp_lc_again: {loss: lcp_lc, seed: 1}
+      lcp_soft_again: {loss: lcp_soft, seed: 1}

@@ -344,7 +344,7 @@ def test_training_a_classifier_is_planned(fh37k, tmp_path):
 def test_the_study_of_losses_is_planned(fh37k, tmp_path):
     shutil.copytree(fh37k, "data/celeba/img_align_celeba")
     _, outputs = dry_run("celeba-losses", tmp_path)
-    losses = "bce", "bce_moon", "focal", "lcp", "lcp_lc"
+    losses = "bce", "bce_moon", "focal", "lcp", "lcp_lc", "lcp_soft", "bce_again"
     assert {"report.html", *(f"facial_hair/{loss}/metrics.csv" for loss in losses)} <= outputs
 
 

@@ -35,8 +35,6 @@ from evenface.study.scored_pairs import ScoredPairs
 
 SEED, RESAMPLES, FMR = 0, 200, 0.01
 METHODS = ("beta", "faircal", "ac_linear", "ac_mlp", "level")
-SETTINGS = {"ac_mlp": {"width": 128}}
-"""One network for every model. The default is narrower for long embeddings."""
 VARIANTS, RIVALS = ("ac_linear", "ac_mlp"), ("beta", "faircal")
 MEASURES = ("Log loss", "FNMR", "Worst FMR", "AUC (FPR)", "AUC (FNR)", "AUROC")
 """The first three are pooled, the rates at an FMR of 1%. The others are means over the folds of
@@ -113,7 +111,7 @@ class Trial:
         listed = self.with_folds(protocol)
         fit = Fit(
             name=method,
-            settings=SETTINGS.get(method, {}),
+            settings={},
             device="cpu",
             roles=False,
             cosine=True,

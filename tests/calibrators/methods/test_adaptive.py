@@ -76,15 +76,6 @@ def test_the_network_trains_for_its_epochs_or_its_floor(floor, steps):
     assert calibrator.notes() == {"steps": steps}
 
 
-@pytest.mark.parametrize(
-    ("dimensions", "asked", "width"), [(128, 0, 128), (512, 0, 32), (512, 128, 128)]
-)
-def test_the_width_follows_the_embeddings_unless_it_is_set(dimensions, asked, width):
-    calibrator = create("ac_mlp", {"width": asked, "min_steps": 0, "epochs": 1})
-    fitted = calibrator.fit(*people(dimensions=dimensions))
-    assert fitted.arrays()["weight_0"].shape == (dimensions + 1, width)
-
-
 @pytest.mark.filterwarnings("ignore")
 def test_ctrl_c_stops_the_training(monkeypatch):
     monkeypatch.setattr(MLPClassifier, "_backprop", Mock(side_effect=KeyboardInterrupt))

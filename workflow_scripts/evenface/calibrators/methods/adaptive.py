@@ -107,9 +107,7 @@ class AdaptiveMlp(Calibrator):
         summary="A small network on the score and on where the pair lies among the embeddings.",
         needs_embeddings=True,
         settings={
-            "width": count(
-                0, "Hidden units. 0 gives 128, or 32 from 512 dimensions up.", minimum=0
-            ),
+            "width": count(128, "Units in the hidden layer."),
             "epochs": count(5, "Passes over the calibration pairs."),
             "min_steps": count(2000, "Training goes on until this many steps.", minimum=0),
             "batch_size": count(64, "Pairs in a step."),
@@ -126,10 +124,8 @@ class AdaptiveMlp(Calibrator):
         steps = max(
             math.ceil(self.settings["epochs"] * len(pairs) / batch_size), self.settings["min_steps"]
         )
-        # On long embeddings, more units take twice the time and predict new people no better.
-        width = self.settings["width"] or (32 if pairs.faces()[0].shape[1] >= 512 else 128)
         network = MLPClassifier(
-            hidden_layer_sizes=[width],
+            hidden_layer_sizes=[self.settings["width"]],
             alpha=0.0,
             batch_size=batch_size,
             learning_rate_init=self.settings["learning_rate"],

@@ -50,9 +50,10 @@ def test_a_stopped_training_with_frozen_blocks_ends_as_an_unbroken_one(
         save(*arguments)
         raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Checkpoint, "save", save_and_stop)
+    monkeypatch.setattr(Checkpoint, "save", save_and_stop)
+    with pytest.raises(KeyboardInterrupt):
         fit(variant, tmp_path)
+    monkeypatch.undo()
     resumed, unbroken = (fit(variant, folder)[0] for folder in (tmp_path, tmp_path / "unbroken"))
     assert resumed.read_bytes() == unbroken.read_bytes()
 

@@ -4,6 +4,7 @@ A fork writes them while the next figure is built. A pool would have to pickle t
 which matplotlib's transforms can miss a change of resolution, and labels land in the wrong place.
 """
 
+import gc
 import multiprocessing
 import signal
 import sys
@@ -52,6 +53,7 @@ def written_by(processes: int) -> Iterator[None]:
 
 def _write_in_fork(figure: Figure, folder: Path, name: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    gc.disable()  # or it would touch, and so copy, the parent's pages
     _write(figure, folder, name)
 
 

@@ -43,6 +43,8 @@ KEEP_FREED_MEMORY = {
 """The limits that glibc works its way up to. Below them, each temporary array takes new pages.
 Arrow's own allocator would have the system clear huge pages for each job."""
 
+PAUSE = 0.15
+"""Seconds of quiet before importing ahead, once jobs run side by side. Short ones would queue."""
 Activation = Callable[[str], str]
 """Puts the activation of a conda environment in front of a shell command."""
 
@@ -207,10 +209,12 @@ def serve(ahead: list[str]) -> dict[str, Any]:
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # to tell how the jobs took it
     control, jobs = socket.socket(fileno=os.dup(0)), _Jobs()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    pause = 0.0
     while True:
-        ready = select.select([control, *jobs.channels], [], [], 0 if ahead else None)[0]
+        ready = select.select([control, *jobs.channels], [], [], pause if ahead else None)[0]
         if not ready:
             _load([ahead.pop(0)])
+            pause = 0
         for channel in jobs.channels.keys() & ready:
             jobs.hang_up(channel)
         if control not in ready:
@@ -226,6 +230,7 @@ def serve(ahead: list[str]) -> dict[str, Any]:
         if job := os.fork():
             os.close(output)
             jobs.add(job, channel, start)
+            pause = PAUSE if len(jobs.channels) > 1 else 0
             continue
         jobs.forget()
         control.close()

@@ -19,6 +19,7 @@ from evenface.stats.intervals import ALPHA
 from evenface.stats.rate_tables import REACHED
 from evenface.stats.sources import Block
 from evenface.stats.support import enough_errors
+from evenface.study.study import ErrorCounter
 from evenface.util.groups import ALL, UNKNOWN
 
 WITH_FAILURES = "fnmr_with_failures"
@@ -27,6 +28,8 @@ FMR_WITH_FAILURES = "fmr_with_failures"
 OF_IMPOSTORS = ("fmr", FMR_WITH_FAILURES)
 RATES = (*OF_IMPOSTORS, "fnmr", WITH_FAILURES)
 COLUMNS = CHANGES.without("model", "baseline")
+Estimates = dict[tuple[ErrorCounter, str, int], pd.DataFrame]
+"""A side's `paired.rate_at` for each rate and point, which all its comparisons may share."""
 
 
 class Comparison:
@@ -37,7 +40,14 @@ class Comparison:
         rates: for each rate, those two on its own pairs, and the other's new errors.
     """
 
-    def __init__(self, baseline: Side, other: Side, attributes: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        baseline: Side,
+        other: Side,
+        attributes: Sequence[str] = (),
+        estimates: Estimates | None = None,
+    ) -> None:
+        self._estimates = {} if estimates is None else estimates
         further_breakdowns = {name: baseline.study.by_attribute(name) for name in attributes}
         self._sides, flips = (baseline, other), _Flips(baseline, other)
         self.before = baseline.counter.count(further_breakdowns, flips.remember)
@@ -89,8 +99,11 @@ class Comparison:
 
     def _both(self, name: str, index: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         measure = "fmr" if name in OF_IMPOSTORS else "fnmr"
-        before, after, _ = self.rates[name]
-        return paired.rate_at(before, measure, index), paired.rate_at(after, measure, index)
+        keys = [(side.counter, name, index) for side in self._sides]
+        for key, counts in zip(keys, self.rates[name][:2], strict=True):
+            if key not in self._estimates:
+                self._estimates[key] = paired.rate_at(counts, measure, index)
+        return self._estimates[keys[0]], self._estimates[keys[1]]
 
     def _rows(
         self, name: str, index: int, before: pd.DataFrame, after: pd.DataFrame

@@ -12,7 +12,7 @@ import pandas as pd
 from evenface.analyses.systems import CHANGES, COMPARISON, ComparisonSettings
 from evenface.analyses.systems.attribute_changes import attribute_changes
 from evenface.analyses.systems.called_models import on_the_same_pairs
-from evenface.analyses.systems.changes import Comparison
+from evenface.analyses.systems.changes import Comparison, Estimates
 from evenface.analyses.systems.shared_pairs import MATCHING_COLUMNS, Side, as_they_are, shared
 from evenface.stats import intervals, paired
 from evenface.study.bootstrap import Resamples, auroc_estimate
@@ -94,6 +94,7 @@ def _head_to_head(
         name: len(study.faces if study.generated else study.all_listed)
         for name, study in studies.items()
     }
+    estimates: Estimates = {}
     for baseline, model in combinations(sorted(studies, key=lambda name: -sizes[name]), 2):
         if baseline == next(iter(studies)):
             yield against_first[model]
@@ -106,10 +107,10 @@ def _head_to_head(
                 known, _as_deployed(names, studies, settings.systems), strict=True
             )
         ):
-            before, after = known
+            compared = Comparison(known[0], known[1], estimates=estimates)
         else:
-            before, after, _ = _sides(names, studies, settings)
-        changes = Comparison(before, after).table(len(against_first))
+            compared = Comparison(*_sides(names, studies, settings)[:2])
+        changes = compared.table(len(against_first))
         yield changes.assign(model=model, baseline=baseline)[CHANGES.names]
 
 

@@ -66,7 +66,8 @@ def build(backbone: str, size: int, blocks: int | None = None, **options: Any) -
     network = timm.create_model(backbone, num_classes=len(ATTRIBUTES), **options)
     if blocks:
         transformer = _transformer(network, "blocks", blocks)
-        transformer.blocks, transformer.global_pool = transformer.blocks[:blocks], "avg"
+        del transformer.blocks[blocks:]
+        transformer.global_pool = "avg"
     return network
 
 

@@ -83,5 +83,5 @@ $(DEV)/.ready: $(DEV_FILES) $(POST_DEPLOY) $(RUNNER)/.ready
 	for file in $(DEV_FILES); do \
 	    $(IN_RUNNER) conda env update --quiet --prefix "$(CURDIR)/$(DEV)" --file $$file || exit; \
 	done
-	CONDA_PREFIX="$(CURDIR)/$(DEV)" sh $(POST_DEPLOY)
+	sh $(POST_DEPLOY) $(DEV)
 	touch $@

@@ -250,6 +250,26 @@ def test_conda_is_questioned_until_an_environment_is_built(tmp_path, monkeypatch
     assert ("pin_file" in vars(conda.Env)) == skipped
 
 
+def test_the_post_deploy_script_finds_its_environment_under_a_path_with_a_space(
+    tmp_path, monkeypatch
+):
+    from snakemake.deployment import conda
+
+    monkeypatch.setattr(conda, "Env", type("Env", (conda.Env,), {}))
+    address = tmp_path / "My projects" / "env"
+    (address / "bin").mkdir(parents=True)
+    (address / "bin" / "python").write_text('#!/bin/sh\necho "$@" > "$0.called"\n')
+    (address / "bin" / "python").chmod(0o755)
+    script = Path(f"{address}.post-deploy.sh")
+    script.write_text(Path(local_jobs.STATISTICS).with_name("networks.post-deploy.sh").read_text())
+    tool = SimpleNamespace(bin_path=lambda: str(tmp_path / "My conda"))
+    tool.shellcmd = lambda *given: conda.Conda.shellcmd(tool, *given)
+    environment = SimpleNamespace(conda=tool, address=str(address))
+    internals.quote_post_deploy_scripts()
+    conda.Env.execute_deployment_script(environment, "networks.yaml", str(script))
+    assert "pip install --quiet --no-deps" in (address / "bin" / "python.called").read_text()
+
+
 def test_the_environment_that_is_expected_is_the_one_that_jobs_get(workflow, tmp_path, monkeypatch):
     from snakemake.deployment import conda
 

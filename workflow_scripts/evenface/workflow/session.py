@@ -156,6 +156,7 @@ class Session:
             self.servers.discard_early()
         if not self.invocation.embedded:
             internals.skip_conda_checks(self.workflow, WORKFLOW / "envs")
+            internals.quote_post_deploy_scripts()
         internals.regroup(self.workflow, partial(slurm.short_groups, self.run))
         if internals.submits(self.workflow):
             # The plug-in runs a group's jobs one at a time, so it needs the sum of their times.

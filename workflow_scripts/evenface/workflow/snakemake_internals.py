@@ -241,6 +241,26 @@ def skip_conda_checks(workflow: Any, environments: Path) -> None:
             Env.pin_file = None
 
 
+class _Quoted(str):
+    """A path that is quoted for the shell wherever it is put into a command."""
+
+    __slots__ = ()
+
+    def __format__(self, spec: str) -> str:
+        return shlex.quote(str(self))
+
+
+def quote_post_deploy_scripts() -> None:
+    """Let an environment be built under a path with a space, which Snakemake does not quote."""
+    with suppress(*GONE):
+        from snakemake.deployment.conda import Env
+
+        execute = Env.execute_deployment_script
+        Env.execute_deployment_script = lambda env, file, script: execute(
+            env, file, _Quoted(script)
+        )
+
+
 def expected_activation(workflow: Any, environment: str) -> Activation | None:
     """Return how jobs will enter an environment, if it is built and several cores seem set to work.
 

@@ -64,10 +64,10 @@ def test_a_harmless_gain_comes_before_a_larger_one_that_harms_a_group():
 def test_an_unproven_rise_in_fmr_is_pointed_out_at_any_target():
     results = study([0.001, 0.01], faircal=logits(3.4))
     assert "check the FMR" not in choose_calibrator(results).text
-    points = results.operating_points
+    points = results.operating_points.copy()
     row = points.eval("calibrator == 'faircal' and group == 'small' and target_fmr == 0.001")
     points.loc[row, "fmr"] = 0.005
-    found = choose_calibrator(results)
+    found = choose_calibrator(replace(results, operating_points=points))
     assert found.harms == ()
     assert "check the FMR of 'small' (from 0.00% to 0.50% at an overall 0.1%)" in found.text
 

@@ -68,6 +68,9 @@ $(RUNNER)/.ready $(SUBMITTER)/.ready: envs/snakemake.yaml
 ifeq ($(TOOL),)
 	$(error evenface needs micromamba, mamba or conda on the PATH. Miniforge has two of them: https://github.com/conda-forge/miniforge)
 endif
+ifneq ($(word 2,$(CURDIR)),)
+	$(error conda cannot run from "$(CURDIR)", whose path has a space. Move the checkout, or install evenface with pip)
+endif
 	rm -rf $(@D)
 	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true $(TOOL) env create --quiet --prefix "$(CURDIR)/$(@D)" --file envs/snakemake.yaml
 	printf 'channels: [conda-forge]\nchannel_priority: strict\n' > $(@D)/.condarc

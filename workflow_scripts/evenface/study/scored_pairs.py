@@ -15,9 +15,10 @@ from evenface.stats.counting import Counts, DecisionThreshold, count, neighbouri
 from evenface.stats.intervals import Estimate
 from evenface.stats.rates import Weights, threshold_at_fmr
 from evenface.stats.sources import Block
+from evenface.stats.standing import is_compared
 from evenface.stats.tally import Tally
 from evenface.study.listed_pairs import ListedPairs, people_of_sides, sides_of
-from evenface.util.groups import ALL, NOT_IN_GAPS
+from evenface.util.groups import ALL
 
 IMPOSTOR, GENUINE = 0, 1
 COLUMNS = ("group", "same", "fold", "score", "identity_a", "identity_b", "group_a", "group_b")
@@ -52,7 +53,7 @@ class ScoredPairs:
 
         group, names = pd.factorize(table["group"].astype(str), sort=True)
         self.groups: list[str] = [ALL, *names]
-        self.compared = np.array([name not in (ALL, *NOT_IN_GAPS) for name in self.groups])
+        self.compared = is_compared(self.groups)
         self.block = 2 * group + self.same
         self.counts = self.totals(np.ones(group.size))
 

@@ -137,10 +137,8 @@ class AdaptiveMlp(Calibrator):
         # The inputs of all the pairs would not fit in memory, so they are built a block at a time.
         whole_batches = batch_size * math.ceil(_INPUTS_AT_ONCE / batch_size)
         blocks = shuffled_batches(len(pairs), whole_batches, steps * batch_size, self.seed)
-        with (
-            _stopped_by_ctrl_c(),
-            config_context(assume_finite=True),
-        ):  # `fit` has checked the pairs
+        # `fit` has checked that the pairs are finite.
+        with _stopped_by_ctrl_c(), config_context(assume_finite=True):
             for block in blocks:
                 inputs = _inputs(pairs, block, score_moments)
                 network.partial_fit(inputs, same[block], classes=[False, True])

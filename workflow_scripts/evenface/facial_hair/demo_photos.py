@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+import evenface.faces.detectors.mtcnn  # noqa: F401 - so that a run imports torch ahead of the job
 from evenface.data.folds import seed_for
 from evenface.data.formats import demo_beards
 from evenface.data.formats.demo import CAMERAS, portraits

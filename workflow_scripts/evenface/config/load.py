@@ -1,9 +1,10 @@
 """A checked config, with every default filled in."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -30,11 +31,16 @@ from evenface.util.files import user_path
 from evenface.util.names import LOG, RAW
 
 
+@cache
+def _schema_file() -> str:
+    """Return it as JSON, from which a fresh copy is made far sooner than from YAML."""
+    text = Path(__file__).with_name("schema.yaml").read_bytes()
+    return json.dumps(yaml.load(text, yaml.CSafeLoader))
+
+
 def schema(own_models: Mapping[str, Any] = {}, custom_names: Iterable[str] = ()) -> dict[str, Any]:
     """Return the config's JSON schema, with the names that the package's tables hold."""
-    text = Path(__file__).with_name("schema.yaml").read_bytes()
-    # The loader in pure Python takes ten times as long.
-    whole: dict[str, Any] = yaml.load(text, yaml.CSafeLoader)
+    whole: dict[str, Any] = json.loads(_schema_file())
     top = whole["properties"]
     dataset = top["datasets"]["additionalProperties"]["properties"]
     dataset |= keys_of_analyses()

@@ -65,8 +65,9 @@ def run_record(name: str, weights_sha256: str | None, device: str) -> dict[str, 
 
 @cache
 def _libraries() -> dict[str, str]:
-    installed = {(package.name or "").lower(): package.version for package in distributions()}
-    return {name: installed[name] for name in sorted(installed) if name.startswith(LIBRARIES)}
+    installed = {(package.name or "").lower(): package for package in distributions()}
+    names = (name for name in sorted(installed) if name.startswith(LIBRARIES))
+    return {name: installed[name].version for name in names}
 
 
 def landmark_store(

@@ -133,9 +133,7 @@ class Schedule:
             return {name: self._relative(part) for name, part in paths.items()}
         if isinstance(paths, list):
             return [*map(self._relative, paths)]
-        if not Path(paths).is_relative_to(self.plan.results):
-            raise InputError("evenface's paths take no `prefix`. Set `results_dir` in its place.")
-        return Path(paths).relative_to(self.plan.results).as_posix()
+        return _within(self.plan.results, paths)
 
     def check_names(self) -> None:
         """Refuse a name in the config that would make one path both a file and a folder."""
@@ -193,6 +191,15 @@ class Schedule:
             if not manifest or manifest != {file: present(file) for file in _in_manifest(planned)}:
                 outdated.update(planned.outputs)
         return outdated
+
+
+@cache
+def _within(results: Path, file: str | Path) -> str:
+    try:
+        return Path(file).relative_to(results).as_posix()
+    except ValueError:
+        remedy = "Set `results_dir` in its place."
+        raise InputError(f"evenface's paths take no `prefix`. {remedy}") from None
 
 
 def _in_manifest(planned: PlannedJob) -> list[str]:

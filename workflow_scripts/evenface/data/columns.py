@@ -1,6 +1,7 @@
 """A column of labels, held so that the work on it is done once for each distinct value."""
 
-from collections import Counter
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar, overload
 
@@ -24,12 +25,9 @@ class Column(Sequence[Value]):
         """Return the column that holds these values."""
         if isinstance(values, Column):
             return values
-        cells = list(values)
-        distinct = list(dict.fromkeys(cells))
-        if len(distinct) == len(cells):
-            return Column(distinct, np.arange(len(cells)))
-        code = dict(zip(distinct, range(len(distinct)), strict=True))
-        return Column(distinct, np.fromiter(map(code.__getitem__, cells), np.intp, len(cells)))
+        code: dict[Other, int] = defaultdict(itertools.count().__next__)
+        codes = np.fromiter(map(code.__getitem__, values), np.intp)
+        return Column(list(code), codes)
 
     @staticmethod
     def full(value: Other, rows: int) -> "Column[Other]":

@@ -98,19 +98,22 @@ class Disparity:
         sides: str = BOTH,
     ) -> Self:
         """Return it from each group's rate, its number of trials, and its `stats.standing`."""
-        values = pd.Series({group: rate.value for group, rate in rates.items()}, dtype=float)
-        table = against_others(values, pairs)
-        high = table.index[table["ratio"] >= LEAST_RATIO]
-        low = table.index[table["ratio"] <= 1 / LEAST_RATIO]
-        alone = len(table) > 2 and len(low) == 1 and standings[low[0]] == BELOW
-        spared = alone and table["rate"].drop(low).min() >= LEAST_RATIO * table["rate"][low[0]]
+        values = {group: rate.value for group, rate in rates.items()}
+        contrasts = against_others(values, pairs.to_dict())
+        ratios = {group: contrast.ratio for group, contrast in contrasts.items()}
+        high = [group for group, ratio in ratios.items() if ratio >= LEAST_RATIO]
+        low = [group for group, ratio in ratios.items() if ratio <= 1 / LEAST_RATIO]
+        alone = len(ratios) > 2 and len(low) == 1 and standings[low[0]] == BELOW
+        spared = alone and all(
+            values[group] >= LEAST_RATIO * values[low[0]] for group in ratios.keys() - low
+        )
         return cls(
             kind=kind,
             attribute=attribute,
             sides=sides,
             rates=rates,
-            others=table["others"].to_dict(),
-            ratios=table["ratio"].to_dict(),
+            others={group: contrast.others for group, contrast in contrasts.items()},
+            ratios=ratios,
             named=tuple(group for group in high if standings[group] == ABOVE),
             unsure=tuple(group for group in high if standings[group] != ABOVE),
             spared=low[0] if spared else None,
@@ -203,7 +206,6 @@ def rates_by_group(
     rows: pd.DataFrame, column: str, supported: str = "supported"
 ) -> dict[str, Value]:
     """Return each row's rate with its interval, and whether enough data support it."""
-    columns = rows[[column, f"{column}_low", f"{column}_high", supported]]
-    return {
-        str(group): Value(value, math.nan, *rest) for group, value, *rest in columns.itertuples()
-    }
+    names = column, f"{column}_low", f"{column}_high", supported
+    cells = zip(rows.index.tolist(), *(rows[name].tolist() for name in names), strict=True)
+    return {str(group): Value(value, math.nan, *rest) for group, value, *rest in cells}

@@ -7,8 +7,9 @@ import pandas as pd
 
 from evenface.exhibits.display_names import calibrator_label
 from evenface.exhibits.findings import Finding
+from evenface.stats.standing import is_compared
 from evenface.study.results import OperatingPoint, Results
-from evenface.util.groups import ALL, NOT_IN_GAPS
+from evenface.util.groups import ALL
 from evenface.util.names import BASELINE
 from evenface.util.wording import listed, percent
 
@@ -50,7 +51,7 @@ def _text(rows: pd.DataFrame, label: str, point: OperatingPoint) -> str:
     text += "."
     if not fmr["reached"]:
         text += f" Its scores tie, so its own FMR is only {percent(fmr['value'])}."
-    groups = rows[~rows.index.isin([ALL, *NOT_IN_GAPS], "group") & (rows["supported"] == 1)]
+    groups = rows[is_compared(rows.index.get_level_values("group")) & (rows["supported"] == 1)]
     for way, clear in (("lower", groups["ci_high"] < 0), ("higher", groups["ci_low"] > 0)):
         if each := [
             f"the {rate.upper()} of '{group}' ({_change(row)})"

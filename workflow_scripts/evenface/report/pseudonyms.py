@@ -18,13 +18,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from evenface.analyses import schemas
 from evenface.data.schemas import PAIR_COUNTS, PAIRS
 from evenface.exhibits.standalone import StandaloneResults
 from evenface.report.disclosure import GROUP, RESERVED, Disclosure, spelling
+from evenface.stats.standing import is_compared
 from evenface.study.results import Results, Tables
-from evenface.util.groups import ALL, NOT_IN_GAPS
 from evenface.util.notes import WITHHELD, anonymous
 from evenface.util.schema import NUMERIC, Column, Ranking, Schema, person, text
 
@@ -148,10 +149,13 @@ class Pseudonyms:
     def _rename(
         self, table: pd.DataFrame, rows: pd.Index, columns: list[str], attribute: str
     ) -> set[str]:
-        """Replace the values that may not be shown, and return their pseudonyms."""
+        """Replace the values that may not be shown, and return their pseudonyms.
+
+        The table's index counts its rows.
+        """
         hidden: set[str] = set()
         for column in columns:
-            values = table.loc[rows, column].dropna().unique()
+            values = filter(pd.notna, table[column].array.take(rows).unique().tolist())
             shown = {value: self.value(value, attribute) for value in values}
             if given := {value: new for value, new in shown.items() if value != new}:
                 table[column] = table[column].astype("str").where(table[column].notna())
@@ -161,7 +165,7 @@ class Pseudonyms:
 
     def _without_ties(self, gaps: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
         """Give no pseudonym that ties with another, since a gap names the first by the alphabet."""
-        points = points[~points["group"].isin([ALL, *NOT_IN_GAPS])]
+        points = points[is_compared(points["group"])]
         keys = ["calibrator", "attribute", "threshold"]
         for row, gap in gaps[gaps["attribute"] != GROUP].iterrows():
             for end in ("worst", "best", "raised"):
@@ -208,11 +212,17 @@ def _schema_of(name: str) -> Schema:
 
 def _withhold_undeclared(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """Withhold each column that the schema lacks, and each that holds text in place of numbers."""
-    not_numeric = table.filter(schema.names_of(*NUMERIC)).select_dtypes(exclude=["number", "bool"])
-    with_text = [name for name in not_numeric if any(isinstance(cell, str) for cell in table[name])]
-    return table.assign(
-        **dict.fromkeys([*table.columns.difference(schema.names), *with_text], WITHHELD)
-    )
+    declared, numeric = {*schema.names}, {*schema.names_of(*NUMERIC)}
+
+    def holds_text(name: str, dtype: object) -> bool:
+        return not is_numeric_dtype(dtype) and any(isinstance(cell, str) for cell in table[name])
+
+    withheld = [
+        name
+        for name, dtype in table.dtypes.items()
+        if name not in declared or (name in numeric and holds_text(name, dtype))
+    ]
+    return table.assign(**dict.fromkeys(withheld, WITHHELD))
 
 
 def _above_the_cut(table: pd.DataFrame, ranking: Ranking) -> pd.DataFrame:

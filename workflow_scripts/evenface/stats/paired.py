@@ -15,6 +15,7 @@ from evenface.stats.breakdowns import GROUP
 from evenface.stats.counting import Counts
 from evenface.stats.intervals import Estimate
 from evenface.stats.rate_tables import supported_rates
+from evenface.stats.standing import is_compared
 from evenface.util.groups import ALL, NOT_IN_GAPS
 
 DIFFERENCE_COLUMNS = [
@@ -37,21 +38,21 @@ def rate_at(counts: Counts, rate: str, index: int, attribute: str = GROUP) -> pd
     if rate == "fmr" and not np.isnan(target) and attribute == GROUP:
         # A group that gave every false match would have the target over its weight.
         ceiling = target / np.maximum(np.r_[1, counts.group_weights()], target)
-    columns = {
-        "group": [ALL, *counts.breakdowns[attribute].names],
-        "rate": rate,
-        "target_fmr": target,
-    }
-    columns |= {
-        "value": estimate.value,
-        "pairs": estimate.pairs,
-        "people": estimate.people,
-        "ceiling": ceiling,
-    }
-    columns["influence"] = list(counts.influence(rate, attribute, index))
     counted = sum(tallies[GROUP].counts(-1)[1][0] for tallies in (counts.impostor, counts.genuine))
-    supported = supported_rates(counts, attribute, index)[rate == "fnmr"]
-    return pd.DataFrame(columns).assign(supported=supported, counted=counted)
+    return pd.DataFrame(
+        {
+            "group": [ALL, *counts.breakdowns[attribute].names],
+            "rate": rate,
+            "target_fmr": target,
+            "value": estimate.value,
+            "pairs": estimate.pairs,
+            "people": estimate.people,
+            "ceiling": ceiling,
+            "influence": list(counts.influence(rate, attribute, index)),
+            "supported": supported_rates(counts, attribute, index)[rate == "fnmr"],
+            "counted": counted,
+        }
+    )
 
 
 def differences(
@@ -83,7 +84,7 @@ def _compared(
         if pairs or group not in NOT_IN_GAPS:
             yield group, rate, *row
     if rate == "fmr":
-        compared = ~rates["group"].isin([ALL, *NOT_IN_GAPS]).to_numpy() & (ours.pairs > 0)
+        compared = is_compared(rates["group"]) & (ours.pairs > 0)
         ours, theirs = ours.of(compared), theirs.of(compared)
         for name, summary, interval in (
             ("worst_fmr", fairness.highest, intervals.highest_difference_interval),

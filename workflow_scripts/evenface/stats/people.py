@@ -27,7 +27,9 @@ class People:
     """
 
     def __init__(self, identities: pd.Series, partner: np.ndarray | None = None) -> None:
-        person, names = pd.factorize(identities.replace("", None), sort=True)
+        person, names = pd.factorize(identities, sort=True)
+        if "" in names:  # which is sorted first
+            person, names = person - 1, names[1:]
         unnamed_unit = np.arange(len(person)) if partner is None else partner
         self.person = np.where(person < 0, len(names) + unnamed_unit, person)
         self.column = self.person % MOST_COLUMNS

@@ -97,9 +97,11 @@ def _sum_of_first(counts: np.ndarray, weights: Weights) -> np.ndarray:
 
 def share_below(ordered: np.ndarray, scores: np.ndarray, weights: Weights = None) -> np.ndarray:
     """Return the share of the rising `ordered` that lies below each score. Ties count half."""
-    below = _sum_of_first(ordered.searchsorted(scores, "left"), weights)
-    up_to = _sum_of_first(ordered.searchsorted(scores, "right"), weights)
-    return (below + up_to) / (2 * _sum_of_first(np.array(ordered.size), weights))
+    below = ordered.searchsorted(scores, "left")
+    up_to, tied = below.copy(), np.append(ordered, np.nan)[below] == scores
+    up_to[tied] = ordered.searchsorted(scores[tied], "right")
+    both = _sum_of_first(below, weights) + _sum_of_first(up_to, weights)
+    return both / (2 * _sum_of_first(np.array(ordered.size), weights))
 
 
 def auroc(scores: ArrayLike, same: ArrayLike, weights: Weights = None) -> float:

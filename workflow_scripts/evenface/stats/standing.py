@@ -1,12 +1,12 @@
 """Where each group's rate stands against that of the other groups together."""
 
 import math
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from evenface.stats import intervals
 from evenface.stats.counting import Counts
@@ -30,23 +30,32 @@ def compared(rows: Rows) -> Rows:
     return rows.drop([ALL, *NOT_IN_GAPS], errors="ignore")
 
 
-def is_compared(names: ArrayLike) -> np.ndarray:
+def is_compared(names: Iterable[str]) -> np.ndarray:
     """Return a mask of the same, given the groups' names."""
-    return ~np.isin(names, [ALL, *NOT_IN_GAPS])
+    return np.array([name not in (ALL, *NOT_IN_GAPS) for name in names], bool)
 
 
-def against_others(rates: pd.Series, pairs: pd.Series) -> pd.DataFrame:
-    """Return each group's `rate`, that over all the pairs of the `others`, and their `ratio`.
+class Contrast(NamedTuple):
+    """A group's rate, the rate over all the pairs of the other groups, and their ratio."""
 
-    The highest ratio comes first. There are no rows without two groups that have pairs.
-    """
-    rates = compared(rates).dropna().sort_index()
-    rates = rates[pairs[rates.index] > 0]
-    table = pd.DataFrame({"rate": rates if len(rates) > 1 else rates.head(0)})
-    weights = weights_of_others(pairs[table.index].to_numpy(dtype=float))
-    table["others"] = share(weights @ table["rate"].to_numpy(), weights.sum(axis=1))
-    table["ratio"] = (table["rate"] / table["others"]).fillna(1)
-    return table.sort_values(["ratio", "rate"], ascending=False)
+    rate: float
+    others: float
+    ratio: float
+
+
+def against_others(rates: Mapping[str, float], pairs: Mapping[str, float]) -> dict[str, Contrast]:
+    """Return each group's contrast, the highest ratio first. It takes two groups with pairs."""
+    groups = sorted(compress(rates, is_compared(list(rates))))
+    groups = [group for group in groups if not math.isnan(rates[group]) and pairs[group] > 0]
+    if len(groups) < 2:
+        return {}
+    own = np.array([rates[group] for group in groups], float)
+    weights = weights_of_others(np.array([pairs[group] for group in groups], float))
+    others = share(weights @ own, weights.sum(axis=1))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = np.where(own == others, 1, own / others)
+    rows = np.c_[own, others, ratios].tolist()
+    return {groups[index]: Contrast(*rows[index]) for index in np.lexsort((-own, -ratios))}
 
 
 def weights_of_others(pairs: np.ndarray) -> np.ndarray:

@@ -125,9 +125,7 @@ class Results:
 
     def sides(self, attribute: str) -> str:
         """Return which photo gives a pair its value, for each column of an entry of `report_by`."""
-        points = self.operating_points.filter(["attribute", "sides"])
-        sides = points.loc[points["attribute"] == attribute].get("sides", pd.Series()).dropna()
-        return sides.iloc[0] if len(sides) else names.BOTH
+        return self._sides.get(attribute, names.BOTH)
 
     @cached_property
     def methods(self) -> list[str]:
@@ -197,6 +195,11 @@ class Results:
     @cached_property
     def _points(self) -> dict[tuple, pd.DataFrame]:
         return {}
+
+    @cached_property
+    def _sides(self) -> dict[str, str]:
+        stated = self.operating_points.reindex(columns=["attribute", "sides"]).dropna()
+        return dict(stated.drop_duplicates("attribute").to_numpy().tolist())
 
     @cached_property
     def _changes(self) -> dict[tuple, Value]:

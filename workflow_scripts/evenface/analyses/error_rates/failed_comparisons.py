@@ -38,7 +38,7 @@ def failure_table(study: Study) -> pd.DataFrame:
         probes = (faces["role"] == PROBE).to_numpy() if "role" in faces else None
     else:
         genuine = (study.all_listed["same"] == 1).to_numpy()
-        listed = study.all_listed[genuine]
+        listed = study.all_listed.drop(columns=["path_a", "path_b", "group"])[genuine]
         faces, size = sides_of(listed)[0], len(listed)
         rows = rows_of_sides(study.all_listed, study.photos)[np.tile(genuine, 2)]
         people, probes = people_of_sides(faces), np.arange(2 * size) >= size

@@ -17,9 +17,9 @@ from evenface.exhibits.disparities import (
 )
 from evenface.exhibits.display_names import group_label
 from evenface.exhibits.findings import Finding
+from evenface.stats.standing import is_compared
 from evenface.study.results import Results, Value
 from evenface.util import wording
-from evenface.util.groups import ALL, NOT_IN_GAPS
 
 NO_FACE = ErrorKind(
     name="no_face",
@@ -47,7 +47,7 @@ def findings(results: Results) -> Iterator[FailureFinding]:
         if (raised := table[table["raised"] == 1]).empty:
             continue
         unit = raised["unit"].iloc[0]
-        groups = table[(table["unit"] == unit) & ~table["group"].isin([ALL, *NOT_IN_GAPS])]
+        groups = table[(table["unit"] == unit) & is_compared(table["group"])]
         worst = groups[groups["raised"] == 1].nlargest(1, "share").iloc[0]
         best = groups.nsmallest(1, "share").iloc[0]
         low, high = (wording.percent(worst[f"share_{end}"]) for end in ("low", "high"))

@@ -43,16 +43,17 @@ def hold_out(pairs: ScoredPairs, logits: np.ndarray | None, targets: Sequence[fl
     score, prior = np.empty(size), np.empty(size)
     thresholds = np.empty((1 + len(targets), pairs.folds))
     order = pairs.by_score
-    fold_in_order = pairs.fold[order]
+    fold_in_order, same_in_order, raw = pairs.fold[order], pairs.same[order], pairs.score[order]
     for fold in np.unique(pairs.fold):
         row = pairs.score if logits is None else logits[fold]
-        inside, outside = np.flatnonzero(pairs.fold == fold), order.compress(fold_in_order != fold)
-        others, same = row[outside], pairs.same[outside]
-        impostor, weights = others[~same], pairs.weights(outside[~same])
+        inside, outside = np.flatnonzero(pairs.fold == fold), fold_in_order != fold
+        others, same = (raw if logits is None else row[order])[outside], same_in_order[outside]
+        of_others = pairs.weights(order[outside])
+        impostor, weights = others.compress(~same), None if of_others is None else of_others[~same]
         score[inside] = row[inside]
-        by_class = np.bincount(same, pairs.weights(outside), minlength=2)
+        by_class = np.bincount(same, of_others, minlength=2)
         prior[inside] = np.log(by_class[GENUINE] / by_class[IMPOSTOR]) if by_class.all() else np.nan
-        thresholds[0, fold] = most_accurate_threshold(others, same, pairs.weights(outside))
+        thresholds[0, fold] = most_accurate_threshold(others, same, of_others)
         thresholds[1:, fold] = [threshold_at_fmr(impostor, target, weights) for target in targets]
     errors, *deployed = errors_at(score, pairs.same, thresholds[:, pairs.fold])
     return HeldOut(

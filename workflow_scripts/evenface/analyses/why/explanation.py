@@ -43,7 +43,8 @@ def _first_named(study: Study, gap: pd.Series) -> str:
     """Return the group that the answers name first for a row of `gaps.csv`, or nothing."""
     points = OperatingPoint(gap["target_fmr"], gap["threshold"]).of(study.audit["operating_points"])
     points, rate = points[points["attribute"] == GROUP].set_index("group"), gap["rate"]
-    ranked = against_others(points[rate], points["impostors" if rate == "fmr" else "genuine"]).index
+    pairs = points["impostors" if rate == "fmr" else "genuine"]
+    ranked = against_others(points[rate].to_dict(), pairs.to_dict())
     return next((group for group in ranked if points[f"{rate}_standing"][group] == ABOVE), "")
 
 

@@ -19,6 +19,7 @@ from evenface.report.headline import headline_of
 from evenface.stats.breakdowns import GROUP
 from evenface.stats.direction import signed
 from evenface.stats.rates import share
+from evenface.stats.standing import is_compared
 from evenface.stats.support import MIN_PEOPLE, enough_errors
 from evenface.stats.sweep import roundest
 from evenface.study.results import Results
@@ -92,7 +93,7 @@ class View:
             "names": [group_label(name, everyone["attribute"].iloc[0]) for name in names],
             "looks": [{"colour": colours[name], "place": turns[name]} for name in names],
             "failed": _plain(failed.to_numpy(), 6),
-            "compared": [name not in (ALL, *NOT_IN_GAPS) for name in names],
+            "compared": is_compared(names).tolist(),
             "withheld": self.withheld,
             "crowded": crowded,
             **{rate: list(_curves(curves, cells, rate, places, points)) for rate in COUNTS},

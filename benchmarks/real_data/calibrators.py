@@ -3,16 +3,18 @@
 Each seed deals the people into four folds, and every figure is of held-out pairs, counted as the
 audit counts them with `population: people`. Each run is added to the file `--runs` and never made
 again, so a long table can be made in pieces. The table gives medians over that file's seeds,
-so give shuffled or pooled runs a file of their own.
+so give shuffled or pooled runs, and other settings, a file of their own.
 """
 
 import argparse
 import math
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import yaml
 
 from evenface.calibrators.catalogue import CALIBRATORS
 from evenface.faces.embeddings_file import Embeddings, read_embeddings
@@ -38,6 +40,7 @@ def measured(
     folds: int,
     budget: float,
     pooled: bool = False,
+    settings: dict[str, Any] | None = None,
 ) -> dict[str, float]:
     """Fit without each of the first `folds` folds, and judge on those."""
     paired = pair_list.generated(photos.assign(status="ok"), FOLDS, seed, 200, "within_group")
@@ -46,7 +49,7 @@ def measured(
     pairs = cross_fitting.as_pairs(listed, embeddings, True, conditions=conditions)
     fits, logits = [], np.full(len(listed), np.nan)
     for fold in range(1, folds + 1):
-        fresh = cross_fitting.unfitted(method, {}, seed, "cpu", TARGETS)
+        fresh = cross_fitting.unfitted(method, settings or {}, seed, "cpu", TARGETS)
         fresh.pooled = pooled
         fits.append(cross_fitting.fit_without(fold, fresh, pairs, listed))
         own = listed["fold"].to_numpy() == fold
@@ -126,6 +129,7 @@ def main() -> None:
     parser.add_argument("--shuffle-groups", action="store_true", help="among the people")
     parser.add_argument("--shuffle-faces", action="store_true", help="within each group")
     parser.add_argument("--pooled", action="store_true", help="fit the form that is shipped")
+    parser.add_argument("--settings", type=yaml.safe_load, help="such as '{width: 128}'")
     parser.add_argument("--runs", type=Path, default=Path("results/calibrator_runs.csv"))
     asked = parser.parse_args()
     labels = pd.read_csv(asked.table, dtype=str).reindex(columns=["path", "identity", "group"])
@@ -145,7 +149,9 @@ def main() -> None:
                 photos = photos.assign(group=photos["identity"].map(dealt))
             faces = shuffled_faces(photos, embeddings, seed) if asked.shuffle_faces else embeddings
             start = time.process_time()
-            found = measured(photos, faces, method, seed, asked.folds, asked.pairs, asked.pooled)
+            found = measured(
+                photos, faces, method, seed, asked.folds, asked.pairs, asked.pooled, asked.settings
+            )
             row = {"model": model, "method": method, "seed": seed, **found}
             pd.DataFrame([row | {"seconds": time.process_time() - start}]).to_csv(
                 asked.runs, mode="a", header=not asked.runs.exists(), index=False

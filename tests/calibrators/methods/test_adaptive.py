@@ -76,6 +76,17 @@ def test_the_network_trains_for_its_epochs_or_its_floor(floor, steps):
     assert calibrator.notes() == {"steps": steps}
 
 
+@pytest.mark.parametrize(
+    ("dimensions", "asked", "width"),
+    [(16, 0, 128), (128, 0, 128), (512, 0, 32), (4096, 0, 32), (512, 128, 128)],
+)
+def test_longer_embeddings_get_a_narrower_network_unless_a_width_is_given(dimensions, asked, width):
+    padding = np.zeros((len(PAIRS.embeddings), dimensions - PAIRS.embeddings.shape[1]), np.float32)
+    pairs = replace(PAIRS, embeddings=np.c_[PAIRS.embeddings, padding]).subset(slice(None, None, 9))
+    calibrator = create("ac_mlp", {"width": asked, "min_steps": 0, "epochs": 1})
+    assert calibrator.fit(pairs, SAME[::9]).arrays()["weight_0"].shape == (dimensions + 1, width)
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_ctrl_c_stops_the_training(monkeypatch):
     monkeypatch.setattr(MLPClassifier, "_backprop", Mock(side_effect=KeyboardInterrupt))

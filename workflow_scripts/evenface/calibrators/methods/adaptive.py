@@ -107,7 +107,9 @@ class AdaptiveMlp(Calibrator):
         summary="A small network on the score and on where the pair lies among the embeddings.",
         needs_embeddings=True,
         settings={
-            "width": count(128, "Units in the hidden layer."),
+            "width": count(
+                0, "Units in the hidden layer. 0 suits it to the embeddings.", minimum=0
+            ),
             "epochs": count(5, "Passes over the calibration pairs."),
             "min_steps": count(2000, "Training goes on until this many steps.", minimum=0),
             "batch_size": count(64, "Pairs in a step."),
@@ -125,7 +127,7 @@ class AdaptiveMlp(Calibrator):
             math.ceil(self.settings["epochs"] * len(pairs) / batch_size), self.settings["min_steps"]
         )
         network = MLPClassifier(
-            hidden_layer_sizes=[self.settings["width"]],
+            hidden_layer_sizes=[self.settings["width"] or _width_for(pairs.faces()[0].shape[1])],
             alpha=0.0,
             batch_size=batch_size,
             learning_rate_init=self.settings["learning_rate"],
@@ -166,6 +168,14 @@ class AdaptiveMlp(Calibrator):
             hidden += others[block] @ first[-2:]
             logits[block] = np.maximum(hidden, 0, out=hidden) @ last
         return logits / lengths + arrays["bias_1"]
+
+
+def _width_for(dimensions: int) -> int:
+    """Return 128 units for embeddings of up to 128 dimensions, falling to 32 for 512 or more.
+
+    The paper gives no width. On 512 dimensions, more units do no better on new people.
+    """
+    return min(max(128 * 128 // dimensions, 32), 128)
 
 
 @contextmanager

@@ -116,7 +116,7 @@ def _beside_bare(faces: pd.DataFrame, embedder: Embedder) -> Ratio:
 
     def bare(batches: int) -> None:
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(torch.inference_mode()(embedder.network), [batch] * batches))
+            list(pool.map(torch.inference_mode()(embedder.loaded), [batch] * batches))
         if on_gpu:
             torch.cuda.synchronize()
 

@@ -33,9 +33,9 @@ from importlib.machinery import PathFinder
 class Hiding(PathFinder):
     @classmethod
     def find_spec(cls, name, path=None, target=None):
-        return None if name in {hidden} else super().find_spec(name, path, target)
+        return None if name in hidden else super().find_spec(name, path, target)
 
-if "SMALL_INSTALL" in os.environ:
+if hidden := {hidden}.get(os.environ.get("SMALL_INSTALL")):
     sys.meta_path[sys.meta_path.index(PathFinder)] = Hiding
 """
 
@@ -62,16 +62,25 @@ def brought_by(extra):
 
 @pytest.fixture(scope="session")
 def small_install(installed):
-    """The same shell, with no conda and no library that the extra `statistics` would not bring."""
-    brought = brought_by("statistics") | {"evenface"}
-    hidden = {
-        module
-        for module, owners in metadata.packages_distributions().items()
-        if brought.isdisjoint(map(canonicalize_name, owners))
-    } - {*sys.stdlib_module_names, "_distutils_hack"}  # which Python imports as it starts
-    assert {"torch", "cv2", "onnxruntime", "pooch", "pytest"} <= hidden
+    """The same shell, with no conda and no library that the extra `statistics` would not bring.
+
+    Its variable SMALL_INSTALL may be set to the extra `onnx` instead.
+    """
+    modules, hidden = metadata.packages_distributions(), {}
+    for extra in "statistics", "onnx":
+        brought = brought_by("statistics") | brought_by(extra) | {"evenface"}
+        hidden[extra] = {
+            module
+            for module, owners in modules.items()
+            if brought.isdisjoint(map(canonicalize_name, owners))
+        } - {*sys.stdlib_module_names, "_distutils_hack"}  # which Python imports as it starts
+    assert {"torch", "pytest"} <= hidden["onnx"]
+    assert {"torch", "cv2", "onnxruntime", "pooch", "pytest"} <= hidden["statistics"]
     programs = Path(installed["PATH"].split(os.pathsep)[0])
     [libraries] = programs.parent.glob("lib/*/site-packages")
     (libraries / "hiding.py").write_text(HIDING.format(hidden=hidden))
     (libraries / "hiding.pth").write_text("import hiding\n")
-    return installed | {"SMALL_INSTALL": "1", "PATH": f"{programs}{os.pathsep}{os.defpath}"}
+    return installed | {
+        "SMALL_INSTALL": "statistics",
+        "PATH": f"{programs}{os.pathsep}{os.defpath}",
+    }

@@ -1,11 +1,13 @@
-"""The command as `pip install ".[statistics]"` gives it."""
+"""The command as `pip install ".[statistics]"` gives it, or `".[onnx]"`."""
 
 import subprocess
 
 import numpy as np
 import pytest
+import yaml
 from PIL import Image
 
+from tests.end_to_end.reruns.study import Study
 from tests.end_to_end.runs import simulate_people
 
 pytestmark = pytest.mark.slow
@@ -13,9 +15,10 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def evenface(small_install, tmp_path):
-    def run(*words, status=0):
+    def run(*words, status=0, extra="statistics"):
+        variables = small_install | {"SMALL_INSTALL": extra}
         done = subprocess.run(
-            ["evenface", *words], cwd=tmp_path, env=small_install, capture_output=True, text=True
+            ["evenface", *words], cwd=tmp_path, env=variables, capture_output=True, text=True
         )
         assert done.returncode == status, done.stderr
         return done.stdout + done.stderr
@@ -43,9 +46,17 @@ def test_photos_get_one_line_that_names_the_extra(evenface, tmp_path):
             )
     evenface("init", "photos")
     last = evenface("run", status=1).strip().splitlines()[-1]
-    assert last.startswith("evenface: A study of photos needs torch")
+    assert last.startswith("evenface: A study of photos with `dlib_resnet` needs torch")
     assert last.endswith('pip install ".[workflow]"')
     assert not (tmp_path / "results").exists()
+
+
+def test_an_onnx_model_embeds_photos_without_torch(evenface, tmp_path):
+    study = Study(tmp_path)
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(study.config | {"device": "auto"}))
+    assert evenface("run", status=1).strip().endswith('pip install ".[onnx]"')
+    evenface("run", "embeddings", extra="onnx")
+    study.check_embeddings()
 
 
 def test_the_help_of_run_is_ours(evenface):

@@ -79,5 +79,7 @@ def test_the_small_detector_stays_on_the_cpu(build):
 
 def test_the_embeddings_record_the_cpu_that_made_them(build, embed_job, monkeypatch):
     build([CPU], [CPU])
-    monkeypatch.setattr("evenface.workflow.steps.embed.choose_device", lambda wanted: "cuda")
+    monkeypatch.setattr(
+        "evenface.workflow.steps.embed.choose_device_if_driver", lambda wanted: "cuda"
+    )
     assert embed_job(CONTENT, device="auto").model["device"] == "cpu"

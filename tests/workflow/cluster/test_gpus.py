@@ -73,6 +73,7 @@ def run(job):
     folder, began = Path(os.environ["STAND_IN_RECORDS"]), time.time()
     fake = types.SimpleNamespace
     sys.modules["torch"] = fake(cuda=fake(is_available=lambda: True), version=fake(cuda=None))
+    sys.modules["torch"].__spec__ = fake()
     (folder / f"{os.getpid()}.began").touch()
     choose_device(job.device)
     patience = began + float(os.environ["STAND_IN_PATIENCE"])

@@ -1,10 +1,12 @@
 """Where networks run, and how batches keep the cores and the GPU busy."""
 
+import ctypes
 import logging
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -12,6 +14,7 @@ from tqdm import tqdm
 from evenface.errors import InputError
 from evenface.faces import cuda_build, gpus
 from evenface.faces.memory import reuse_freed_memory
+from evenface.util import extras
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")
@@ -22,6 +25,11 @@ def choose_device(wanted: str) -> str:
     """Return `cpu` or `cuda` for the config's `device`. A GPU is never passed over in silence."""
     if wanted == "cpu":
         return wanted
+    if wanted == "auto" and not extras.has(extras.TORCH):
+        if gpus.visible():
+            log.warning("A GPU takes torch, so the CPU runs. %s", extras.how_to_add())
+        return "cpu"
+    extras.require(extras.TORCH, "`device: cuda`")
     gpus.claim()
     import torch
 
@@ -44,6 +52,16 @@ def choose_device(wanted: str) -> str:
     if gpus.visible():
         log.warning("This machine has a GPU that torch cannot use, so the CPU runs. %s", remedy)
     return "cpu"
+
+
+def choose_device_if_driver(wanted: str) -> str:
+    """Do the same, but spare the import of torch where there is no GPU driver."""
+    if wanted == "auto" and not Path("/dev/kfd").exists():  # AMD's, which torch also calls cuda
+        try:
+            ctypes.CDLL("libcuda.so.1")
+        except OSError:
+            return "cpu"
+    return choose_device(wanted)
 
 
 def prepare_torch() -> None:

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 
-from evenface.faces.compute import prepare_torch
-from evenface.faces.memory import Halving
-from evenface.faces.networks import Network
+from evenface.faces.memory import Halving, reuse_freed_memory
+from evenface.faces.networks import Network, scaled
+from evenface.faces.networks.exported import Exported
 from evenface.faces.records import Model
 
 BATCH_SIZES = {"cpu": 16, "cuda": 64}
@@ -25,16 +24,20 @@ class Embedder:
     """
 
     def __init__(self, model: Model, weights: Path, device: str, bfloat16: bool = False) -> None:
-        prepare_torch()
+        reuse_freed_memory()
         cv2.setNumThreads(1)  # its own pool would take cores that the job was not given
         self.device, self.batch_size = device, BATCH_SIZES[device]
         module = import_module(f"{__package__}.networks.{model.module}")
-        self.network: Network = module.load(model, weights, device)
-        self.model: Model = getattr(self.network, "record", model)  # an ONNX file adds its width
-        # One value for each byte in a row of pixels: three alone would not fill a vector register.
-        scaling = torch.tensor([model.mean, model.std], dtype=torch.float32, device=device)
-        self._mean, self._std = scaling[:, None].repeat(1, self.model.shape[1], 1)
-        self._bfloat16 = bfloat16
+        self.loaded = module.load(model, weights, device)
+        self.model: Model = getattr(self.loaded, "record", model)  # an ONNX file adds its width
+        self.network: Network = self.loaded
+        if model.module != "onnx":
+            from evenface.faces.networks import in_torch
+
+            if not isinstance(self.loaded, Exported):
+                self.network = in_torch.as_network(self.loaded, device)
+            if bfloat16:
+                self.network = in_torch.in_bfloat16(self.network, device)
         self._parts = Halving(self.batch_size)
         self._turn = threading.Lock() if device == "cuda" else nullcontext()
 
@@ -49,8 +52,6 @@ class Embedder:
             slot[:] = (
                 cv2.cvtColor(crop, cv2.COLOR_RGB2BGR) if self.model.channels == "bgr" else crop
             )
-        precision = torch.autocast(self.device, torch.bfloat16, enabled=self._bfloat16)
-        with self._turn, torch.inference_mode(), precision:
-            batch = torch.from_numpy(pixels).to(self.device)
-            batch = batch.float().sub_(self._mean).div_(self._std).permute(0, 3, 1, 2)
-            return self.network(batch)[: len(crops)].float().cpu().numpy()
+        batch = scaled(pixels, self.model)
+        with self._turn:
+            return self.network(batch)[: len(crops)]

@@ -21,6 +21,7 @@ from evenface.workflow.job import Job
 from evenface.workflow.params import UserFile
 from evenface.workflow.resources import runs_networks
 
+ONNX_MODULES = {"evenface.faces.networks.onnx", "evenface.faces.detectors.retinaface_mobilenet"}
 SCIPY = ("scipy.sparse", "scipy.linalg", "scipy.optimize", "scipy.stats")
 """What scikit-learn imports. No job starts while the fork server imports, so it goes in parts."""
 
@@ -59,6 +60,17 @@ def network_modules(job: Job) -> list[str]:
     if name == NO_DETECTOR:
         return []
     return [f"evenface.faces.networks.{model_record(name, own_models(job)).module}"]
+
+
+def use_of_torch(rule: str, job: Job) -> str | None:
+    """Name what a job of the networks' environment needs torch for, if it does on a CPU."""
+    if calibrator := job.wildcards.get("calibrator"):
+        return f"The calibrator `{calibrator}`"
+    if rule in ("train", "score_beards"):
+        return "The facial-hair classifier"
+    if rule in ("detect", "embed") and {*network_modules(job)} - ONNX_MODULES:
+        return f"A study of photos with `{network_name(job)}`"
+    return None
 
 
 def weights_checksum(job: Job) -> str | None:

@@ -19,6 +19,7 @@ from evenface.util import extras
 from evenface.util.files import remove_written
 from evenface.workflow import (
     interrupts,
+    job_settings,
     local_jobs,
     lock,
     ownership,
@@ -141,13 +142,12 @@ class Session:
         same_python = Path(shutil.which("python") or "").parent == Path(sys.executable).parent
         if internals.deploys_software(self.workflow) or not same_python:
             return
-        for planned in self.run:
-            if Path(planned.environment).stem != "networks":
-                continue
-            if calibrator := planned.job.wildcards.get("calibrator"):
-                extras.require(extras.TORCH, f"The calibrator `{calibrator}`")
-            elif planned.step.rule not in ("check_cuda", "beard_fmr"):
-                extras.require(extras.PHOTOS, "A study of photos")
+        jobs = [planned for planned in self.run if Path(planned.environment).stem == "networks"]
+        for planned in jobs:
+            if purpose := job_settings.use_of_torch(planned.step.rule, planned.job):
+                extras.require(extras.TORCH, purpose)
+        if any(planned.step.rule == "detect" for planned in jobs):
+            extras.require(extras.PHOTOS, "A study of photos", "onnx")
 
     @without_traceback("starting the run")
     def _before_dag(self) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from torch import nn
 
 from evenface.faces.checkpoints import load_checkpoint
-from evenface.faces.networks import Network
+from evenface.faces.networks import TorchNetwork
 from evenface.faces.records import Model
 
 PACKAGE = "deepface.models.facial_recognition.pytorch"
@@ -31,7 +31,7 @@ def builder(model: Model) -> Callable[[], nn.Module]:
     return partial(getattr(import_module(f"{PACKAGE}.{module}"), name), **arguments)
 
 
-def load(model: Model, weights: Path, device: str) -> Network:
+def load(model: Model, weights: Path, device: str) -> TorchNetwork:
     """Return the network. VGG-Face's checkpoint is of a classifier, whose last layer is skipped."""
     network = load_checkpoint(builder(model), model.weights, weights, device)
     if model.architecture == "vgg_face":

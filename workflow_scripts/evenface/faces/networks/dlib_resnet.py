@@ -10,7 +10,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from evenface.faces.networks import Network
+from evenface.faces.networks import TorchNetwork
 from evenface.faces.records import Model
 
 WIDTHS = (32, 32, 32, 64, 64, 64, 64, 128, 128, 128, 256, 256, 256, 256)
@@ -42,7 +42,7 @@ def _pad_to(x: torch.Tensor, shape: list[int]) -> torch.Tensor:
     return functional.pad(x, (0, width, 0, height, 0, channels))
 
 
-def load(model: Model, weights: Path, device: str) -> Network:
+def load(model: Model, weights: Path, device: str) -> TorchNetwork:
     """Return the network, with each affine layer folded into the convolution before it."""
     blocks = [
         Block(inputs, outputs, number in HALVING_BLOCKS)

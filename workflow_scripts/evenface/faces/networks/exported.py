@@ -5,18 +5,17 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
-import torch
+import numpy as np
 
 from evenface.errors import InputError, suggest
-from evenface.faces.networks import Network
+from evenface.faces.networks import Network, scaled
 from evenface.faces.records import Model
 from evenface.faces.user_models import quantised_output
 
 log = logging.getLogger(__name__)
 
-Graph = Callable[[torch.Tensor], Mapping[str, torch.Tensor]]
+Graph = Callable[[np.ndarray], Mapping[str, np.ndarray]]
 """From a batch to the network's outputs, by name."""
 
 TRIAL_BATCHES = (2, 3)
@@ -35,16 +34,8 @@ class Exported:
     network: Network
     record: Model
 
-    def __call__(self, batch: torch.Tensor) -> torch.Tensor:
+    def __call__(self, batch: np.ndarray) -> np.ndarray:
         return self.network(batch)
-
-
-def torch_outputs(outputs: Any) -> dict[str, torch.Tensor]:
-    """Return a torch network's tensors. Those with no names of their own are 0, 1 and so on."""
-    if isinstance(outputs, torch.Tensor):
-        outputs = [outputs]
-    named = outputs.items() if isinstance(outputs, dict) else enumerate(outputs)
-    return {str(name): value for name, value in named if isinstance(value, torch.Tensor)}
 
 
 def in_grey(graph: Graph, model: Model) -> Graph:
@@ -54,19 +45,17 @@ def in_grey(graph: Graph, model: Model) -> Graph:
             f"The model {model.name} takes one grey channel. Give one number for its `mean`, and "
             "one for its `std`."
         )
-    shares = torch.tensor(LUMA[::-1] if model.channels == "bgr" else LUMA).view(3, 1, 1)
-    return lambda batch: graph((batch * shares.to(batch.device)).sum(1, keepdim=True))
+    shares = np.array(LUMA[::-1] if model.channels == "bgr" else LUMA, np.float32)[:, None, None]
+    return lambda batch: graph((batch * shares).sum(axis=1, keepdims=True))
 
 
-@torch.inference_mode()
 def checked_network(
     graph: Graph,
     model: Model,
     batch_size: int | None,
-    device: str,
     unstated: Sequence[str] = SHAPE_KEYS,
     best_batch: int | None = None,
-) -> Network:
+) -> Exported:
     """Return a network that takes batches of any size, once it has passed a trial on noise.
 
     `batch_size` is the only size that the graph takes, if that is known. `unstated` are the keys of
@@ -74,10 +63,8 @@ def checked_network(
     A graph that takes any size is given `best_batch` faces at a time.
     """
     network: Network = partial(_vectors, graph, model)
-    generator = torch.Generator().manual_seed(0)
-    pixels = torch.randint(256, (1 + sum(TRIAL_BATCHES), *model.shape, 3), generator=generator)
-    noise = (pixels - torch.tensor(model.mean)) / torch.tensor(model.std)
-    noise = noise.permute(0, 3, 1, 2).to(device)
+    pixels = np.random.default_rng(0).integers(256, size=(max(TRIAL_BATCHES), *model.shape, 3))
+    noise = scaled(pixels, model)
     if batch_size is None:
         try:
             for size in TRIAL_BATCHES:
@@ -103,7 +90,7 @@ def checked_network(
                 model.name, *model.shape, cause, remedy
             )
         ) from error
-    if (once - again).norm() > 1e-3 * once.norm():
+    if np.linalg.norm(once - again) > 1e-3 * np.linalg.norm(once):
         raise InputError(
             f"The model {model.name} gives one face different vectors in different batches, as a "
             "network in training mode does. Call `eval()` on it, and export it again."
@@ -111,10 +98,10 @@ def checked_network(
     return Exported(network, model)
 
 
-def _vectors(graph: Graph, model: Model, batch: torch.Tensor) -> torch.Tensor:
+def _vectors(graph: Graph, model: Model, batch: np.ndarray) -> np.ndarray:
     outputs = graph(batch)
     if model.output is None:
-        names = [name for name, output in outputs.items() if output.numel() > len(batch)]
+        names = [name for name, output in outputs.items() if output.size > len(batch)]
         if len(names) != 1:
             raise InputError(
                 f"The model {model.name} has {len(names)} outputs that could be its vector. "
@@ -132,17 +119,16 @@ def _vectors(graph: Graph, model: Model, batch: torch.Tensor) -> torch.Tensor:
         vectors = vectors[None]
     if len(vectors) != len(batch) or sum(n > 1 for n in vectors.shape[1:]) != 1:
         raise InputError(
-            f"The model {model.name} gives an array of shape {tuple(vectors.shape)} for a batch of "
+            f"The model {model.name} gives an array of shape {vectors.shape} for a batch of "
             f"{len(batch)}, and not a vector for each face. Check its `output` and `batch_size`."
         )
-    if vectors.is_quantized:  # torch's own kind, which carries its scale and zero point
-        vectors = vectors.dequantize()
-    if not vectors.is_floating_point():
+    if not np.issubdtype(vectors.dtype, np.floating):
         raise quantised_output(model.name)
-    return vectors.flatten(1).float()
+    return vectors.reshape(len(batch), -1).astype(np.float32)
 
 
-def _in_parts(network: Network, size: int, batch: torch.Tensor) -> torch.Tensor:
-    filler = batch.new_zeros((-len(batch) % size, *batch.shape[1:]))
-    parts = torch.cat([batch, filler]).split(size)
-    return torch.cat([network(part) for part in parts])[: len(batch)]
+def _in_parts(network: Network, size: int, batch: np.ndarray) -> np.ndarray:
+    filler = np.zeros((-len(batch) % size, *batch.shape[1:]), batch.dtype)
+    filled = np.concatenate([batch, filler])
+    parts = np.split(filled, len(filled) // size)
+    return np.concatenate([network(part) for part in parts])[: len(batch)]

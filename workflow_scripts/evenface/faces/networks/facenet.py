@@ -6,11 +6,11 @@ import torch
 from facenet_pytorch import InceptionResnetV1
 
 from evenface.faces.checkpoints import load_checkpoint
-from evenface.faces.networks import Network
+from evenface.faces.networks import TorchNetwork
 from evenface.faces.records import Model
 
 
-def load(model: Model, weights: Path, device: str) -> Network:
+def load(model: Model, weights: Path, device: str) -> TorchNetwork:
     """Return the network."""
     return load_checkpoint(InceptionResnetV1, model.weights, weights, device, _without_classifier)
 

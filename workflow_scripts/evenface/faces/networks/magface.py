@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from evenface.faces.checkpoints import load_checkpoint
-from evenface.faces.networks import Network
+from evenface.faces.networks import TorchNetwork
 from evenface.faces.records import Model
 
 STAGES = ((64, 3), (128, 13), (256, 30), (512, 3))
@@ -59,7 +59,7 @@ def iresnet100() -> nn.Module:
     return nn.Sequential(layers)
 
 
-def load(model: Model, weights: Path, device: str) -> Network:
+def load(model: Model, weights: Path, device: str) -> TorchNetwork:
     """Return the network. The length of its vector is its measure of a photo's quality."""
     return load_checkpoint(iresnet100, model.weights, weights, device, _backbone)
 

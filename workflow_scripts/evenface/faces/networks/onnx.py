@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-import torch
 
 from evenface.errors import InputError
 from evenface.faces.memory import out_of_memory
-from evenface.faces.networks import Network
-from evenface.faces.networks.exported import SHAPE_KEYS, checked_network, in_grey
+from evenface.faces.networks.exported import SHAPE_KEYS, Exported, checked_network, in_grey
 from evenface.faces.onnx_runtime import onnx_session
 from evenface.faces.records import Model
 from evenface.faces.weights import reading
@@ -31,7 +29,7 @@ UNREADABLE = re.compile("protobuf|no graph|opset in the model|external|file size
 log = logging.getLogger(__name__)
 
 
-def load(model: Model, weights: Path, device: str) -> Network:
+def load(model: Model, weights: Path, device: str) -> Exported:
     """Return the network. The file says how large a batch and a crop are, and where channels go."""
     content = weights.read_bytes()
     try:
@@ -63,7 +61,7 @@ def _session(model: Model, weights: Path, device: str, content: bytes) -> Any:
             ) from error
 
 
-def _network(session: Any, model: Model, device: str) -> Network:
+def _network(session: Any, model: Model, device: str) -> Exported:
     inputs = session.get_inputs()
     # A boolean input switches training on, as `phase_train` does in FaceNet's TensorFlow graph.
     flags = {
@@ -94,13 +92,13 @@ def _network(session: Any, model: Model, device: str) -> Network:
     model = replace(model, width=width or model.width)
     names = [output.name for output in session.get_outputs()]
 
-    def graph(batch: torch.Tensor) -> dict[str, torch.Tensor]:
-        pixels = (batch.permute(0, 2, 3, 1) if channels_last else batch).cpu().numpy()
+    def graph(batch: np.ndarray) -> dict[str, np.ndarray]:
+        pixels = batch.transpose(0, 2, 3, 1) if channels_last else batch
         outputs = session.run(names, {name: np.ascontiguousarray(pixels, kind), **flags})
-        return dict(zip(names, map(torch.from_numpy, outputs), strict=True))
+        return dict(zip(names, outputs, strict=True))
 
     fed = in_grey(graph, model) if channels == 1 or model.channels == "grey" else graph
     stated_sides = zip(SHAPE_KEYS, (height, width, channels, count), strict=True)
     unstated = [key for key, side in stated_sides if side is None]
     best = CPU_BATCH if device == "cpu" else None
-    return checked_network(fed, model, count or model.batch_size, device, unstated, best)
+    return checked_network(fed, model, count or model.batch_size, unstated, best)

@@ -15,8 +15,8 @@ import torch
 from torch.export.passes import move_to_device_pass
 
 from evenface.errors import InputError
-from evenface.faces.networks import Network
-from evenface.faces.networks.exported import checked_network, in_grey, torch_outputs
+from evenface.faces.networks.exported import Exported, checked_network, in_grey
+from evenface.faces.networks.in_torch import as_graph
 from evenface.faces.records import Model
 from evenface.faces.weights import reading
 
@@ -28,7 +28,7 @@ TENSOR_FILES = {"weights": "weight_", "constants": "tensor_"}
 BATCH = 16
 
 
-def load(model: Model, weights: Path, device: str) -> Network:
+def load(model: Model, weights: Path, device: str) -> Exported:
     """Return the network. The file says how large a batch may be."""
     kind = f"a file of `torch.export.save` that torch {torch.__version__} reads"
     with reading(model.weights, weights, kind):
@@ -50,11 +50,9 @@ def load(model: Model, weights: Path, device: str) -> Network:
         allowed = program.range_constraints[count.node.expr]
         count = int(max(min(allowed.upper, BATCH), allowed.lower))
 
-    def graph(batch: torch.Tensor) -> dict[str, torch.Tensor]:
-        return torch_outputs(network(batch.contiguous().to(images.dtype)))
-
+    graph = as_graph(lambda batch: network(batch.contiguous().to(images.dtype)), device)
     fed = in_grey(graph, model) if model.channels == "grey" else graph
-    return checked_network(fed, model, count, device, ("size", "width", "channels"))
+    return checked_network(fed, model, count, ("size", "width", "channels"))
 
 
 def _without_pickles(file: Path) -> io.BytesIO:

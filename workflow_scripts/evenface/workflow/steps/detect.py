@@ -1,6 +1,5 @@
 """Find the face in each photo of one shard, and measure its conditions."""
 
-import ctypes
 import logging
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +8,7 @@ from pathlib import Path
 import cv2
 
 from evenface.faces import recipes
-from evenface.faces.compute import choose_device
+from evenface.faces.compute import choose_device_if_driver
 from evenface.faces.conditions_table import Measured, conditions_table
 from evenface.faces.detect import Finder, load_finder, take_ready_crops
 from evenface.faces.landmarks import add_digests, landmark_table, vet_released
@@ -46,7 +45,7 @@ def run(job: Detect) -> None:
         listed["stamp"] = listed["file"].map(stamp)
     device = "cpu"
     if job.name not in ON_CPU:
-        device = _device(job.device)
+        device = choose_device_if_driver(job.device)
     log.info("Detector: %s, on %s.", job.name, device)
 
     def load() -> Finder:
@@ -69,13 +68,3 @@ def run(job: Detect) -> None:
     tables.write(conditions_table(table, kept, job.threads, measured), job.conditions)
     table.attrs["detector"] = record
     tables.write(table, job.landmarks)
-
-
-def _device(wanted: str) -> str:
-    """With no GPU driver, spare the import of torch: it is most of what a re-run would cost."""
-    if wanted == "auto" and not Path("/dev/kfd").exists():  # AMD's, which torch also calls cuda
-        try:
-            ctypes.CDLL("libcuda.so.1")
-        except OSError:
-            return "cpu"
-    return choose_device(wanted)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evenface.faces import recipes
-from evenface.faces.compute import choose_device
+from evenface.faces.compute import choose_device_if_driver
 from evenface.faces.embeddings_file import write_embeddings
 from evenface.faces.onnx_runtime import device_for
 from evenface.faces.user_models import model_record, quantised_output
@@ -41,7 +41,7 @@ def run(job: Embed) -> None:
     """Write a vector for each photo in which a face was found."""
     model = model_record(job.name, job.own_models)
     faces = pd.read_parquet(job.landmarks).query("status == 'ok'")
-    device = device_for(model, choose_device(job.device), job.device)
+    device = device_for(model, choose_device_if_driver(job.device), job.device)
     log.info("Model: %s, on %s.", model.name, device)
 
     def load() -> "Embedder":

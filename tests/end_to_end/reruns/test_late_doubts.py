@@ -19,6 +19,8 @@ def test_they_stop_the_run_and_keep_the_networks_work(tmp_path, monkeypatch):
     study.dataset["confirm"] = ["at_chance"]
     printed = study.run(fails=True)
     assert "confirm: [odd_threshold]" in printed
+    assert "evenface: a job of the rule" in printed
+    assert 'File "' not in printed
     assert not {"summary.json", "gate_passed"} & {file.name for file in study.results.rglob("*")}
 
     study.dataset["confirm"] += ["odd_threshold"]

@@ -299,7 +299,7 @@ def run_jobs_with(
 ) -> None:
     """Have the function that `prepare` returns run each job. It gets them all, in their order."""
     try:
-        from snakemake.exceptions import WorkflowError
+        from snakemake.exceptions import SpawnedJobError
 
         def activation(job: Any) -> Activation:
             return _activation(workflow, job.conda_env.address) if _uses_conda(workflow) else str
@@ -326,7 +326,7 @@ def run_jobs_with(
         log = Path(job.log[0])
         ended = run(LocalJob(step, job.wildcards, job.params.step, job.threads, log, tmpdir))
         if ended.status:
-            raise WorkflowError(f"The step {step.module} ended with status {ended.status}.")
+            raise SpawnedJobError  # which Snakemake reports without a traceback
         with suppress(*GONE):  # the kernel's totals, in place of Snakemake's samples
             record.running_time, record.cpu_time = ended.seconds, ended.cpu_seconds
             record.max_rss = ended.peak_mb

@@ -49,6 +49,13 @@ def test_a_groups_overall_rate_is_marked_only_if_that_is_raised(overall, marked)
     assert [row[0].text for row in rows if row[1].change] == marked
 
 
+@pytest.mark.parametrize(("own", "category"), [(41e-4, "all"), (8e-3, "CA-CA")])
+def test_a_groups_only_measured_category_is_named_only_if_it_is_above_the_group(own, category):
+    answers = beard_study({("R", "all"): 1e-3, ("O", "all"): 4e-3, ("O", "CA-CA"): own}).answers
+    assert answers.category == category
+    assert ("chin beard" in answers.who.text) == (category != "all")
+
+
 def test_a_beard_study_alone_leads():
     rates = {("R", "all"): 0.01, ("O", "all"): 0.05, ("O", "CS-CS"): 0.01, ("O", "S2S-S2S"): 0.2}
     summary = summarise([], standalone_studies=[beard_study(rates)])

@@ -81,6 +81,8 @@ def _answer(study: Beards) -> BeardAnswers:
     rates = study.rates.set_index(["group", "category"])
     reference = rates.loc[study.reference_group, ALL]
     raised, against = _raised(rates, (study.reference_group, ALL))
+    if raised and (whole := (raised[0][0], ALL)) in raised and _stands_for_group(rates, raised[0]):
+        raised.insert(0, whole)
     who, how_much, why, what_to_do = (
         _gap(rates, raised[0], against) if raised else _no_gap(study, rates)
     )
@@ -131,6 +133,18 @@ def _raised(rates: pd.DataFrame, reference: Key) -> tuple[list[Key], Key]:
     return [], reference
 
 
+def _other_beards(rates: pd.DataFrame, key: Key) -> pd.DataFrame:
+    """Return the group's other categories that have the pairs to support a rate."""
+    group, category = key
+    return rates.loc[group].drop([ALL, category]).query("supported == 1")
+
+
+def _stands_for_group(rates: pd.DataFrame, key: Key) -> bool:
+    """Tell whether a category is all that was measured of its group, and so explains nothing."""
+    above_group = clearly_above(_rate(rates.loc[key]), rates["ci_high"][key[0], ALL], 1)
+    return _other_beards(rates, key).empty and not above_group
+
+
 def _rate(row: pd.Series) -> Value:
     return Value(row[FMR], ci_low=row["ci_low"], ci_high=row["ci_high"])
 
@@ -158,7 +172,7 @@ def _gap(rates: pd.DataFrame, raised: Key, against: Key) -> list[Answer]:
         f"There, {WRONG_MATCH.how_often(row[FMR], told)}, against {way(rates[FMR][against])} "
         f"for everyone in '{against[0]}'{_wearing(against[1])}."
     )
-    others = categories.drop([ALL, category]).query("supported == 1")
+    others = _other_beards(rates, raised)
     lower = others[[clearly_above(_rate(row), high, len(categories)) for high in others["ci_high"]]]
     if category != ALL and len(lower):
         lowest = str(lower[FMR].idxmin())

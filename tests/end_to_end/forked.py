@@ -19,14 +19,13 @@ import sysconfig
 import tempfile
 import traceback
 from contextlib import nullcontext
-from functools import partial
+from functools import cache, partial
 from multiprocessing import forkserver
 from unittest.mock import patch
 
 from tests.end_to_end.blank_figures import blank_figures
 
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload(["tests.end_to_end.libraries"])
 INSTALLED = (*map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")),)
 SERVER = re.compile(r"PYTHONPATH=(.+) exec python -P (-m evenface\.workflow\.fork_server.*)")
 FIRST_RELEASES_JOB = re.compile(
@@ -34,28 +33,40 @@ FIRST_RELEASES_JOB = re.compile(
 )
 
 
-def run(arguments, variables, drawn=True, before=""):
+def run(arguments, variables, drawn=True, before="", with_torch=False):
     """Return Snakemake's exit status and all that it printed.
 
     Unless `drawn`, figures stay blank. The code `before` runs first, in Snakemake's process.
+    A run `with_torch` finds that imported too.
     """
-    return _in_fork(partial(_snakemake, arguments, drawn, before), variables)
+    return _in_fork(partial(_snakemake, arguments, drawn, before), variables, with_torch)
 
 
-def python(code, *arguments, path, status=0):
+def python(code, *arguments, path, status=0, with_torch=False):
     """Run `python -c` with these folders for its PYTHONPATH, and return all that it printed."""
     program = partial(_become, ["-c", code, *map(str, arguments)], [*map(str, path)])
-    ended, printed = _in_fork(program, dict(os.environ))
+    ended, printed = _in_fork(program, dict(os.environ), with_torch)
     assert ended == status, printed[-6000:]
     return printed
 
 
-def _in_fork(program, variables):
+@cache
+def _server(with_torch):
     from evenface.workflow.fork_server import KEEP_FREED_MEMORY, ONE_THREAD
 
+    server = forkserver.ForkServer()
+    server.set_forkserver_preload(["tests.end_to_end.libraries" + "_with_torch" * with_torch])
     with patch.dict(os.environ, KEEP_FREED_MEMORY | ONE_THREAD):
-        forkserver.ensure_running()
-    with tempfile.NamedTemporaryFile("r") as log:
+        server.ensure_running()
+    return server
+
+
+def _in_fork(program, variables, with_torch):
+    connect = _server(with_torch).connect_to_new_process
+    with (
+        tempfile.NamedTemporaryFile("r") as log,
+        patch.object(forkserver, "connect_to_new_process", connect),
+    ):
         process = CONTEXT.Process(target=_started, args=(program, variables, log.name))
         process.start()
         process.join()

@@ -7,7 +7,7 @@ gc.disable()
 for name in (
     *("snakemake.cli", "snakemake.report", "smart_open", "jsonschema", "jinja2", "tqdm"),
     *("pandas", "pyarrow.dataset", "pyarrow.parquet", "h5py", "scipy.stats", "betacal", "fpdf"),
-    *("sklearn.cluster", "seaborn", "matplotlib.backends.backend_pdf", "timm", "psutil"),
+    *("sklearn.cluster", "seaborn", "matplotlib.backends.backend_pdf", "cv2", "psutil"),
 ):
     import_module(name)
 import_module("threadpoolctl").threadpool_limits(1)

@@ -29,10 +29,10 @@ def environment():
     return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
-def snakemake(folder, config=None, *arguments, fails=False, root=ROOT, drawn=True):
-    """Run it, and return all that it printed."""
+def snakemake(folder, config=None, *arguments, fails=False, root=ROOT, **options):
+    """Run it, and return all that it printed. The `options` are those of `forked.run`."""
     words = command(folder, config, *arguments, root=root)[3:]
-    status, printed = forked.run(words, environment(), drawn)
+    status, printed = forked.run(words, environment(), **options)
     assert (status != 0) == fails, printed[-6000:]
     return printed
 

@@ -15,7 +15,7 @@ from tests.end_to_end.written_tables import check_tables
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    snakemake(folder)
+    snakemake(folder, with_torch=True)
     return folder / "results"
 
 

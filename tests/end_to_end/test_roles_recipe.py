@@ -39,7 +39,7 @@ def test_the_recipe_counts_as_brute_force_does(shared_data, dlib_weights, tmp_pa
             (tmp_path / "photos" / path).write_bytes(photo + b"%d" % row)
     section = (ROOT / "docs" / "data.md").read_text().split("## Roles")[1].split("\n## ")[0]
     [recipe] = re.findall(r"```yaml\n(.*?)```", section, re.S)
-    snakemake(tmp_path, yaml.safe_load(recipe))
+    snakemake(tmp_path, yaml.safe_load(recipe), with_torch=True)
 
     study = tmp_path / "results" / "kyc" / "dlib_resnet"
     found = read_embeddings(study / "embeddings.h5")

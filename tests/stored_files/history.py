@@ -33,4 +33,4 @@ def run_with(release, script, *arguments):
 def python(checkout, code, *arguments, status=0):
     """Run code with a checkout's package and test helpers, and return what it printed."""
     path = checkout / "workflow_scripts", checkout
-    return forked.python(code, *arguments, path=path, status=status)
+    return forked.python(code, *arguments, path=path, status=status, with_torch=True)

@@ -21,7 +21,7 @@ def test_a_release_s_folder_is_ours_and_no_network_works_again(tmp_path, commit)
     keys = "images", "annotations", "partition", "backbone", "pretrained", "size", "framing"
     train = {key: getattr(toy, key) for key in keys} | {"epochs": 1, "variants": ["bce"]}
     study.config["facial_hair"] = {"train": train}
-    study.run(root=release, drawn=False)
+    study.run(root=release, drawn=False, with_torch=True)
     classifier = study.results / "facial_hair/bce/weights.safetensors"
     trained = classifier.read_bytes()
     results, model = study.results, study.results / "staff" / "one"
@@ -33,7 +33,7 @@ def test_a_release_s_folder_is_ours_and_no_network_works_again(tmp_path, commit)
         file.write_text("the user's")
 
     study.config["calibrators"] = []
-    printed = study.run(drawn=False)
+    printed = study.run(drawn=False, with_torch=True)
     assert "Embedding 0 faces; 36 are known" in printed
     assert "Epoch 1 of 1" not in printed
     assert classifier.read_bytes() == trained

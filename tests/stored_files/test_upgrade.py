@@ -51,7 +51,7 @@ def released(release, tmp_path_factory):
     study.config["facial_hair"] = {"studies": {"men": men}}
     study.dataset |= {"calibrators": [], "detector": "mtcnn"}
     add_library(release / "workflow_scripts")  # which only the release's jobs have on their path
-    study.run(*TARGETS, root=release)
+    study.run(*TARGETS, root=release, with_torch=True)
     shutil.rmtree(release / "workflow_scripts" / "torchextra.dist-info")
     return study, shutil.copytree(study.results / "staff", study.folder / "released")
 

@@ -44,7 +44,7 @@ def test_a_label_runs_no_network_and_a_removed_photo_leaves_the_disk(tmp_path):
     men = {"dataset": "staff", "reference_group": "a", "weights": "hair.safetensors"}
     study.config |= {"report": {"show_faces": True}, "facial_hair": {"studies": {"men": men}}}
     study.dataset["calibrators"] = []
-    study.run("embeddings", BEARDS, CROPS)
+    study.run("embeddings", BEARDS, CROPS, with_torch=True)
 
     gone, relabelled, *_ = study.rows
     study.rows[relabelled] = {"identity": "p2", "group": "a"}

@@ -68,7 +68,7 @@ def run() -> Iterator[Ratio]:
             partial(_printed, sys.executable, OURS, data / SCORES, data / PEOPLE),
             partial(_printed, python, THEIRS, data / SCORES, config),
             target=2,
-            rounds=3,
+            rounds=7,
             warm_up=False,
             clock=seconds_of_children,
         )

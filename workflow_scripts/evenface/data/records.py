@@ -110,13 +110,13 @@ class Pairs(Sequence[Pair]):
         """A mask of the pairs that have a score."""
         return ~np.isnan(self.score)
 
-    def labels(self) -> Counter[tuple[str, str]]:
-        """Count the sides that have each (identity, group)."""
-        return self._labels.copy()
+    def labels(self, among: np.ndarray | None = None) -> Counter[tuple[str, str]]:
+        """Count the sides that have each (identity, group), in all pairs or those of a mask."""
+        return (self._labels if among is None else self._labels[np.tile(among, 2)]).counts()
 
     @cached_property
-    def _labels(self) -> Counter[tuple[str, str]]:
-        return Column.zipped(self.identities, self.groups).counts()
+    def _labels(self) -> Column[tuple[str, str]]:
+        return Column.zipped(self.identities, self.groups)
 
     def contradictions(self) -> np.ndarray:
         """Return the rows whose `same` goes against the identities, where both are known."""

@@ -27,14 +27,21 @@ class People:
     """
 
     def __init__(self, identities: pd.Series, partner: np.ndarray | None = None) -> None:
-        person, names = pd.factorize(identities, sort=True)
-        if "" in names:  # which is sorted first
-            person, names = person - 1, names[1:]
+        person, names = numbered(identities)
         unnamed_unit = np.arange(len(person)) if partner is None else partner
         self.person = np.where(person < 0, len(names) + unnamed_unit, person)
         self.column = self.person % MOST_COLUMNS
         self.columns = int(self.column.max(initial=0)) + 1
         self.nameless = not len(names) and partner is not None
+
+
+def numbered(identities: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Return each identity's place among the sorted names, or -1 if it is blank, and the names."""
+    person, names = pd.factorize(identities, sort=True)
+    if "" not in names:
+        return person, names
+    blank = names.get_loc("")
+    return np.where(person == blank, -1, person - (person > blank)), names.delete(blank)
 
 
 def effective_people(pairs: np.ndarray) -> np.ndarray:

@@ -48,12 +48,17 @@ class Resamples:
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """Return the weighted sum of one value a pair, by class and group."""
-        weight = self.pairs.weight
-        cell_sums = np.bincount(self._cell, values if weight is None else values * weight)
-        totals = np.zeros((2 * (len(self.pairs.groups) - 1), self.size))
-        for block, rows in self._chunks(self._first_of_cell[cell_sums != 0]):
-            totals[block] += cell_sums[self._cell[rows]] @ self.pair_weights(rows).astype(float)
-        return by_class_and_group(totals)
+        return self.totals_of_each(values[None])[0]
+
+    def totals_of_each(self, values: np.ndarray) -> list[np.ndarray]:
+        """Do the same for each row of values, in one pass over the weights."""
+        weighted = values if self.pairs.weight is None else values * self.pairs.weight
+        cell_sums = np.array([np.bincount(self._cell, row) for row in weighted])
+        totals = np.zeros((len(values), 2 * (len(self.pairs.groups) - 1), self.size))
+        for block, rows in self._chunks(self._first_of_cell[(cell_sums != 0).any(axis=0)]):
+            sums = cell_sums[:, self._cell[rows]]
+            totals[:, block] += sums @ self.pair_weights(rows).astype(float)
+        return [*map(by_class_and_group, totals)]
 
     def _chunks(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         blocks = self.pairs.block[rows]
@@ -79,14 +84,15 @@ def _draw(strata: np.ndarray, resamples: int, random: np.random.Generator) -> np
 
 def auroc_estimate(resamples: Resamples, score: np.ndarray) -> Estimate:
     """Resample DeLong's placement values, which give AUROC to first order with no new sort."""
-    pairs, (within, overall) = resamples.pairs, np.empty((2, score.size))
+    pairs, placements = resamples.pairs, np.empty((2, score.size))
+    within, overall = placements
     ranked = pairs.ranked(score)
     for rows in ranked[1:]:
         within[rows] = _placements(score[rows], pairs.same[rows], None)  # one weight a class
     rows = ranked[0]
     overall[rows] = _placements(score[rows], pairs.same[rows], pairs.weights(rows))
-    totals = resamples.totals(within)
-    totals[:, 0] = resamples.totals(overall)[:, 0]
+    totals, of_everyone = resamples.totals_of_each(placements)
+    totals[:, 0] = of_everyone[:, 0]
     value = np.array([auroc(score[rows], pairs.same[rows], pairs.weights(rows)) for rows in ranked])
     replicates = share(totals, resamples.counts).sum(axis=0) - value[:, None]
     return Estimate(

@@ -13,6 +13,7 @@ from evenface.errors import InputError
 from evenface.stats.breakdowns import GROUP, Breakdown
 from evenface.stats.counting import Counts, DecisionThreshold, count, neighbouring
 from evenface.stats.intervals import Estimate
+from evenface.stats.people import numbered
 from evenface.stats.rates import Weights, threshold_at_fmr
 from evenface.stats.sources import Block
 from evenface.stats.standing import is_compared
@@ -112,9 +113,9 @@ class ScoredPairs:
     def _number_people(self, table: pd.DataFrame) -> None:
         def both_sides(column: str) -> pd.Series:
             sides = pd.concat([table[f"{column}_a"], table[f"{column}_b"]], ignore_index=True)
-            return sides.astype("string").replace("", pd.NA)
+            return sides.astype("string")
 
-        person, names = pd.factorize(both_sides("identity"), sort=True)
+        person, names = numbered(both_sides("identity"))
         group, group_names = pd.factorize(both_sides("group").fillna(""), sort=True)
         named = person >= 0
         # Someone listed under two groups is resampled once, with the group of most of their pairs.

@@ -235,7 +235,7 @@ def _groups_of(people: Collection[tuple[str, str]]) -> dict[str, list[str]]:
 def _check_shared(source: str, dataset: Dataset, confirm: Collection[str]) -> None:
     """Among scores only genuine pairs count: an impostor may bear the other side's group."""
     pairs = dataset.pairs
-    people = pairs[pairs.same].labels() if pairs and not dataset.photos else dataset.people()
+    people = pairs.labels(pairs.same) if pairs and not dataset.photos else dataset.people()
     groups_of = _groups_of(people)
     shared = {identity: held for identity, held in groups_of.items() if len(held) > 1}
     sizes = Counter(group for held in groups_of.values() for group in held)

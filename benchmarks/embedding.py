@@ -32,6 +32,7 @@ from benchmarks.face_inputs import (
 from evenface.errors import InputError
 from evenface.faces.embed import Embedder
 from evenface.faces.embeddings_file import write_embeddings
+from evenface.faces.networks.exported import Exported
 from evenface.faces.records import MODELS, Model
 from evenface.faces.store import Store
 from evenface.faces.vectors import vectors_of
@@ -111,12 +112,13 @@ def _beside_dlib(
 def _beside_bare(faces: pd.DataFrame, embedder: Embedder) -> Ratio:
     on_gpu, size = embedder.device == "cuda", embedder.batch_size
     batch = torch.rand(size, *embedder.model.shape, 3, device=embedder.device).permute(0, 3, 1, 2)
+    given = batch.cpu().numpy() if isinstance(embedder.loaded, Exported) else batch
     threads = 1 if on_gpu else cores()
     clock = time.process_time if cores() == 1 and not on_gpu else time.perf_counter
 
     def bare(batches: int) -> None:
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(torch.inference_mode()(embedder.loaded), [batch] * batches))
+            list(pool.map(torch.inference_mode()(embedder.loaded), [given] * batches))
         if on_gpu:
             torch.cuda.synchronize()
 

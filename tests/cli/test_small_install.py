@@ -55,6 +55,9 @@ def test_an_onnx_model_embeds_photos_without_torch(evenface, tmp_path):
     study = Study(tmp_path)
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(study.config | {"device": "auto"}))
     assert evenface("run", status=1).strip().endswith('pip install ".[onnx]"')
+    refusal = evenface("run", "--config", "device=cuda", extra="onnx", status=1)
+    assert "`device: cuda` needs torch" in refusal
+    assert not study.results.exists()
     evenface("run", "embeddings", extra="onnx")
     study.check_embeddings()
 

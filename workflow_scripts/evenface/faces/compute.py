@@ -60,7 +60,8 @@ def choose_device_if_driver(wanted: str) -> str:
         try:
             ctypes.CDLL("libcuda.so.1")
         except OSError:
-            return "cpu"
+            if not gpus.visible():
+                return "cpu"
     return choose_device(wanted)
 
 

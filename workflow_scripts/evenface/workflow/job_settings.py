@@ -63,14 +63,14 @@ def network_modules(job: Job) -> list[str]:
 
 
 def use_of_torch(rule: str, job: Job) -> str | None:
-    """Name what a job of the networks' environment needs torch for, if it does on a CPU."""
+    """Name what a job of the networks' environment needs torch for, if anything."""
     if calibrator := job.wildcards.get("calibrator"):
         return f"The calibrator `{calibrator}`"
     if rule in ("train", "score_beards"):
         return "The facial-hair classifier"
     if rule in ("detect", "embed") and {*network_modules(job)} - ONNX_MODULES:
         return f"A study of photos with `{network_name(job)}`"
-    return None
+    return "`device: cuda`" if rule == "embed" and job.config.device == "cuda" else None
 
 
 def weights_checksum(job: Job) -> str | None:

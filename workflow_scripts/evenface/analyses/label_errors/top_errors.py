@@ -51,17 +51,16 @@ class TopErrors:
 
     def people(self) -> pd.DataFrame:
         """Return the people with most errors within their group, and their share of those."""
-        same, rows = np.nonzero(self._errors)
-        counted = self._faces[["group", "identity"]].iloc[rows]
-        counted = counted.assign(same=same, errors=self._errors[same, rows])
-        lists = ["same", "group"]
-        table = counted.groupby([*lists, "identity"], as_index=False)["errors"].sum()
-        # Each error was counted for two photos: one person's, if the pair is genuine.
-        same = table["same"].to_numpy()
-        table["errors"] = errors = -(-table["errors"].to_numpy() // (1 + same))
-        totals = table.groupby(lists)["errors"].transform("sum").to_numpy() / (2 - same)
-        table = table.assign(kind=np.array(KINDS)[same], share=(errors / totals).clip(max=1))
-        named = table[table["identity"] != ""]
-        ranked = named.sort_values([*lists, "errors"], ascending=[True, True, False])
-        longest = ranked.groupby(lists).head(LONGEST_LIST)
-        return longest[ERROR_IDENTITIES.names].reset_index(drop=True)
+        parts = []
+        for same, kind in enumerate(KINDS):
+            # Each error was counted for two photos: one person's, if the pair is genuine.
+            errors = self._errors[same]
+            counted = self._faces[["group", "identity"]].assign(errors=errors)[errors > 0]
+            table = counted.groupby(["group", "identity"], as_index=False)["errors"].sum()
+            table["errors"] = -(-table["errors"] // (1 + same))
+            total = table.groupby("group")["errors"].transform("sum") / (2 - same)
+            table = table.assign(kind=kind, share=(table["errors"] / total).clip(upper=1))
+            table = table[table["identity"] != ""]
+            ranked = table.sort_values(["group", "errors"], ascending=[True, False], kind="stable")
+            parts.append(ranked.groupby("group").head(LONGEST_LIST)[ERROR_IDENTITIES.names])
+        return pd.concat(parts, ignore_index=True)

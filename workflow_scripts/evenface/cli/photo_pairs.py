@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from evenface.errors import InputError
-from evenface.faces.compute import choose_device
+from evenface.faces.compute import choose_device_if_driver
 from evenface.faces.conditions_table import conditions_table
 from evenface.faces.detect import Finder, load_finder, take_ready_crops
 from evenface.faces.embed import Embedder
@@ -43,7 +43,7 @@ def measure_pairs(
             "photos for it. Give --pairs with a column `score`, or use evenface.load_calibrator."
         )
     model, file = _model(record, weights, weights_dir)
-    device_of = partial(device_for, torch_device=choose_device(device), wanted=device)
+    device_of = partial(device_for, torch_device=choose_device_if_driver(device), wanted=device)
     threads = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )

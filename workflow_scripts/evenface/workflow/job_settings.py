@@ -70,7 +70,7 @@ def use_of_torch(rule: str, job: Job) -> str | None:
         return "The facial-hair classifier"
     if rule in ("detect", "embed") and {*network_modules(job)} - ONNX_MODULES:
         return f"A study of photos with `{network_name(job)}`"
-    return "`device: cuda`" if rule == "embed" and job.config.device == "cuda" else None
+    return "`device: cuda`" if rule == "embed" and needs_cuda(job) else None
 
 
 def weights_checksum(job: Job) -> str | None:

@@ -35,6 +35,7 @@ from evenface.util.names import LOG, RAW
 def _schema_file() -> str:
     """Return it as JSON, from which a fresh copy is made far sooner than from YAML."""
     text = Path(__file__).with_name("schema.yaml").read_bytes()
+    # The loader in pure Python takes ten times as long.
     return json.dumps(yaml.load(text, yaml.CSafeLoader))
 
 

@@ -36,16 +36,15 @@ def is_compared(names: Iterable[str]) -> np.ndarray:
 
 
 class Contrast(NamedTuple):
-    """A group's rate, the rate over all the pairs of the other groups, and their ratio."""
+    """The rate over all the pairs of the other groups, and a group's own rate over that."""
 
-    rate: float
     others: float
     ratio: float
 
 
 def against_others(rates: Mapping[str, float], pairs: Mapping[str, float]) -> dict[str, Contrast]:
     """Return each group's contrast, the highest ratio first. It takes two groups with pairs."""
-    groups = sorted(compress(rates, is_compared(list(rates))))
+    groups = sorted(compress(rates, is_compared(rates)))
     groups = [group for group in groups if not math.isnan(rates[group]) and pairs[group] > 0]
     if len(groups) < 2:
         return {}
@@ -54,7 +53,7 @@ def against_others(rates: Mapping[str, float], pairs: Mapping[str, float]) -> di
     others = share(weights @ own, weights.sum(axis=1))
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = np.where(own == others, 1, own / others)
-    rows = np.c_[own, others, ratios].tolist()
+    rows = np.c_[others, ratios].tolist()
     return {groups[index]: Contrast(*rows[index]) for index in np.lexsort((-own, -ratios))}
 
 

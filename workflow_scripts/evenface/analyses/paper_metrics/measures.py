@@ -44,12 +44,15 @@ def hold_out(pairs: ScoredPairs, logits: np.ndarray | None, targets: Sequence[fl
     thresholds = np.empty((1 + len(targets), pairs.folds))
     order = pairs.by_score
     fold_in_order, same_in_order, raw = pairs.fold[order], pairs.same[order], pairs.score[order]
+    weights_in_order = pairs.weights(order)
     for fold in np.unique(pairs.fold):
         row = pairs.score if logits is None else logits[fold]
         inside, outside = np.flatnonzero(pairs.fold == fold), fold_in_order != fold
         others, same = (raw if logits is None else row[order])[outside], same_in_order[outside]
-        of_others = pairs.weights(order[outside])
-        impostor, weights = others.compress(~same), None if of_others is None else of_others[~same]
+        impostor, of_others, weights = others.compress(~same), None, None
+        if weights_in_order is not None:
+            of_others = weights_in_order[outside]
+            weights = of_others[~same]
         score[inside] = row[inside]
         by_class = np.bincount(same, of_others, minlength=2)
         prior[inside] = np.log(by_class[GENUINE] / by_class[IMPOSTOR]) if by_class.all() else np.nan
